@@ -1,0 +1,269 @@
+//! The documented requirements. A case that breaks one is a misuse, not a finding.
+//! Rule ids are those of `docs/contract.md`.
+
+use super::{
+    Binding, Bound, Case, Filter, Format, Instruction, Layout, Limits, Op, Resource, ResultType,
+    Shape, Step, View,
+};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Misuse {
+    pub rule: String,
+    pub problem: String,
+    pub fix: String,
+    /// Whether launching it was measured to do no harm. Other misuse stops after creation.
+    pub harmless: bool,
+}
+
+impl fmt::Display for Misuse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({}). Fix: {}", self.problem, self.rule, self.fix)
+    }
+}
+
+/// Collects broken rules. The messages are built only for those that break.
+struct Broken(Vec<Misuse>);
+
+macro_rules! require {
+    ($broken:expr, $holds:expr, $rule:literal, $problem:literal, $fix:literal) => {
+        require!($broken, $holds, $rule, $problem, $fix, harmless: false)
+    };
+    ($broken:expr, $holds:expr, $rule:literal, $problem:literal, $fix:literal, harmless: $harmless:expr) => {
+        let holds: bool = $holds;
+        if !holds {
+            $broken.0.push(Misuse {
+                rule: $rule.into(),
+                problem: format!($problem),
+                fix: format!($fix),
+                harmless: $harmless,
+            });
+        }
+    };
+}
+
+impl Case {
+    /// The requirement that the case breaks, if any. One that forbids a launch comes first.
+    pub(crate) fn misuse(&self, limits: &Limits) -> Option<Misuse> {
+        let mut broken = Broken(Vec::new());
+        let mut bounds = self.initial_bounds();
+        for bound in &bounds {
+            broken.memory(&bound.layout, self.binding, limits);
+            broken.array_kind(&bound.layout);
+            bound.view.inspect(|view| broken.view(&bound.layout, view));
+            broken.sampler(bound);
+        }
+        for step in &self.steps {
+            self.advance(&mut bounds, step);
+            match *step {
+                Step::Set { texture, .. } | Step::Rebind { texture, .. } => {
+                    broken.sampler(&bounds[texture]);
+                }
+                Step::Fetch => {
+                    for fetch in &self.fetches {
+                        for &texture in &fetch.textures {
+                            broken.pairing(&fetch.instruction, &bounds[texture]);
+                            broken.result(&fetch.instruction, &bounds[texture]);
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        if let (Binding::Reference, Some(reason)) = (self.binding, self.needs_objects()) {
+            require!(
+                broken,
+                false,
+                "REF-13",
+                "a texture reference cannot express {reason}",
+                "set binding = \"object\""
+            );
+        }
+        broken.0.into_iter().min_by_key(|misuse| misuse.harmless)
+    }
+
+    /// What in the case a texture reference cannot express.
+    pub(crate) fn needs_objects(&self) -> Option<&'static str> {
+        let seamless = |step: &Step| {
+            matches!(
+                step,
+                Step::Set {
+                    setting: super::Setting::Seamless(true),
+                    ..
+                }
+            )
+        };
+        if self.textures.iter().any(|texture| texture.view.is_some()) {
+            Some("a resource view")
+        } else if self.textures.iter().any(|texture| texture.sampler.seamless)
+            || self.steps.iter().any(seamless)
+        {
+            Some("a seamless cubemap")
+        } else if self.fetches.iter().any(|fetch| fetch.textures.len() > 1) {
+            Some("a different texture in each lane")
+        } else {
+            None
+        }
+    }
+}
+
+impl Broken {
+    #[rustfmt::skip]
+    fn memory(&mut self, layout: &Layout, binding: Binding, limits: &Limits) {
+        let Layout { resource, format, channels, pitch, offset, .. } = *layout;
+        match format.fixed_channels() {
+            Some(fixed) => {
+                require!(self, channels == fixed, "FMT-3",
+                    "{format} has {fixed} channels, not {channels}", "set channels = {fixed}");
+            }
+            None => {
+                require!(self, channels != 3, "ARR-3",
+                    "a texel has 1, 2 or 4 channels, not 3", "pad each texel to 4 channels");
+            }
+        }
+        if let Some((name, size, limit)) = Limits::DOCUMENTED.exceeded(layout) {
+            require!(self, false, "LIM-1",
+                "the {name} {size} is past the limit of {limit}", "keep the {name} at or below {limit}");
+        }
+        let alignment = limits.pitch_alignment.max(1);
+        let aligned_pitch = u64::from(pitch).next_multiple_of(alignment.into());
+        require!(self, pitch % alignment == 0, "OBJ-3",
+            "pitch {pitch} is no multiple of {alignment}",
+            "use pitch {aligned_pitch}, or allocate with cuMemAllocPitch");
+        let alignment = limits.base_alignment.max(1);
+        let element = layout.element_bytes() as u32;
+        if resource == Resource::Linear && binding == Binding::Reference {
+            require!(self, offset % element == 0, "REF-5",
+                "the base offset {offset} is no whole number of {element}-byte texels",
+                "start the texels at a multiple of {element} bytes");
+        } else {
+            require!(self, offset % alignment == 0, "OBJ-2",
+                "the base offset {offset} is no multiple of {alignment}",
+                "start the texture at a multiple of {alignment} bytes and shift the coordinates");
+        }
+    }
+
+    #[rustfmt::skip]
+    fn array_kind(&mut self, layout: &Layout) {
+        let Layout { resource, shape, format, extent: [width, height, _], .. } = *layout;
+        require!(self, resource.is_array() || format.is_plain(), "FMT-5",
+            "{resource} memory holds only the eight plain formats, not {format}", "use an array");
+        require!(self, !shape.is_cube() || width == height, "ARR-2",
+            "a cube's face is {width}×{height}", "make the face square");
+        require!(self, !layout.gather || (shape == Shape::D2 && resource == Resource::Array), "ARR-3",
+            "the gather flag is for 2d arrays, and this is {resource} {shape}", "drop the gather flag");
+        if format.is_compressed() {
+            require!(self, shape.axes() > 1, "FMT-6",
+                "{format} has 4×4 blocks, which a {shape} array cannot hold", "use a 2d shape");
+            require!(self, !layout.surface, "FMT-5",
+                "a {format} array cannot be a surface", "drop the surface flag");
+        }
+    }
+
+    #[rustfmt::skip]
+    fn view(&mut self, layout: &Layout, view: &View) {
+        let Layout { resource, format, channels, levels, layers, .. } = *layout;
+        require!(self, resource.is_array() && !format.is_compressed(), "VIEW-1",
+            "a view needs an uncompressed array, and this is {resource} {format}", "drop the view");
+        for (name, [first, last], count) in [("level", view.levels, levels), ("layer", view.layers, layers)] {
+            require!(self, first <= last && last < count, "VIEW-5",
+                "the view takes {name}s {first} to {last} of {count}",
+                "give a rising range below {count}");
+        }
+        let Some((viewed, viewed_channels)) = view.format else { return };
+        let (stored_bytes, bytes) = (layout.element_bytes(), viewed.element_bytes(viewed_channels));
+        require!(self, stored_bytes == bytes, "VIEW-6",
+            "the view reads {bytes}-byte elements from {stored_bytes}-byte texels",
+            "view a format of the same size");
+        if viewed.is_compressed() {
+            let words = bytes / 4;
+            require!(self, format == Format::U32 && layout.shape.axes() > 1, "VIEW-3",
+                "a {viewed} view cannot read this array of {format}×{channels}",
+                "store the blocks in a 2d array of u32×{words}");
+        }
+    }
+
+    #[rustfmt::skip]
+    fn sampler(&mut self, bound: &Bound) {
+        let Bound { layout, view, sampler, .. } = *bound;
+        let Layout { resource, shape, .. } = layout;
+        let (format, _) = layout.viewed_format(view);
+        let mipmapped = resource == Resource::Mipmapped;
+        require!(self, !mipmapped || sampler.normalized, "OBJ-7",
+            "a mipmapped array needs normalized coordinates",
+            "set normalized = true and divide the coordinates by the extent");
+        require!(self, !sampler.seamless || shape.is_cube(), "OBJ-7",
+            "the seamless flag needs a cubemap, and this is {shape}", "drop the flag");
+        require!(self, format.is_plain() || !sampler.read_as_integer, "FMT-5",
+            "{format} is always read as floats", "drop read_as_integer");
+    }
+
+    #[rustfmt::skip]
+    fn pairing(&mut self, instruction: &Instruction, bound: &Bound) {
+        let Layout { resource, shape, gather, .. } = bound.layout;
+        let op = instruction.op;
+        match op {
+            Op::Index => {
+                require!(self, shape != Shape::D1 || resource == Resource::Linear, "ADR-9",
+                    "the 1D index fetch (tex1Dfetch) is for linear memory, and this is an array",
+                    "fetch at index + 0.5 with tex1D (op = \"tex\"), or bind linear memory",
+                    harmless: resource == Resource::Array);
+                require!(self, !shape.is_cube(), "PTX-1",
+                    "a cubemap takes no integer coordinates", "give a direction in floats");
+            }
+            Op::Tex | Op::Level | Op::Grad | Op::Gather => {
+                require!(self, resource != Resource::Linear, "ADR-9",
+                    "linear memory takes integer coordinates only",
+                    "fetch with tex1Dfetch (op = \"index\"), or copy the texels to an array",
+                    harmless: op == Op::Tex);
+            }
+            Op::Query | Op::Load => {}
+        }
+        if op == Op::Gather {
+            require!(self, shape.axes() == 2 && (gather || shape != Shape::D2), "GAT-3",
+                "gather needs a 2d array with the gather flag, 2d layers or a cubemap",
+                "use a 2d array with gather = true");
+        }
+        if let Some(offset) = instruction.offset {
+            require!(self, offset.iter().all(|texels| (-8..=7).contains(texels)), "PTX-3",
+                "the texel offset {offset:?} leaves the range -8 to 7", "add it to the coordinates");
+            require!(self, !shape.is_cube() && resource != Resource::Linear, "PTX-3",
+                "cubemaps and linear memory take no texel offset", "drop the offset");
+        }
+    }
+
+    #[rustfmt::skip]
+    fn result(&mut self, instruction: &Instruction, bound: &Bound) {
+        let Instruction { op, result, .. } = *instruction;
+        if matches!(op, Op::Query | Op::Load) {
+            return;
+        }
+        let Bound { layout, view, sampler, .. } = *bound;
+        let (format, _) = layout.viewed_format(view);
+        let suited = format.result(sampler.read_as_integer);
+        let harmless = op == Op::Tex && layout.resource == Resource::Array && view.is_none();
+        let half = result == ResultType::F16 && suited == ResultType::F32;
+        require!(self, result != ResultType::F16 || op != Op::Gather, "PTX-2",
+            "gather has no half-precision results", "set result = \"f32\"");
+        if format.is_promotable() && suited == ResultType::F32 {
+            require!(self, half || result == suited, "FMT-7",
+                "{format} texels are promoted to floats, and the fetch reads those bits as {result}",
+                "set read_as_integer = true (CU_TRSF_READ_AS_INTEGER), or read the result as f32",
+                harmless: harmless && result != ResultType::F16);
+        } else {
+            require!(self, half || result == suited, "PTX-8",
+                "these {format} texels come back as {suited}, and the fetch reads them as {result}",
+                "set result = \"{suited}\"");
+        }
+        let blends = match layout.resource {
+            Resource::Linear => false,
+            Resource::Mipmapped if sampler.mip_filter == Filter::Linear => true,
+            _ => sampler.filter == Filter::Linear && op != Op::Gather,
+        };
+        require!(self, !blends || suited == ResultType::F32, "FLT-6",
+            "linear filtering needs a float result, and these {format} texels are read as integers",
+            "use filter = \"point\", or read floats: drop read_as_integer on 8- and 16-bit formats",
+            harmless: harmless && format.is_promotable());
+    }
+}

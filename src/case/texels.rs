@@ -1,0 +1,122 @@
+//! Texel contents: given byte by byte, or named by a pattern and a seed.
+
+use super::{Format, Layout, Region, named_enum};
+use crate::random::nth;
+use half::f16;
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
+named_enum!(
+    /// A value depends on the seed and its position alone, so a smaller extent keeps the texels
+    /// that remain. Stored cases rely on these definitions: add patterns, never change one.
+    Pattern {
+        /// Whole numbers 1 to 251 that differ between neighbours.
+        Ramp = "ramp",
+        /// Random whole numbers 0 to 15.
+        Small = "small",
+        /// Random floats of either sign between 1/16 and 16; random bits for other formats.
+        Ordinary = "ordinary",
+        /// Random bits.
+        Random = "random",
+        /// Half special values (zeros, extremes, subnormals, infinities, NaNs), half ordinary.
+        Edges = "edges",
+        Zero = "zero",
+    }
+);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Texels {
+    /// Packed and little-endian.
+    Bytes(Arc<[u8]>),
+    Generated {
+        pattern: Pattern,
+        seed: u32,
+    },
+}
+
+impl Texels {
+    /// The packed bytes of one region, or of the whole texture.
+    pub fn bytes(&self, layout: &Layout, region: Option<Region>) -> Arc<[u8]> {
+        match *self {
+            Self::Bytes(ref bytes) => bytes.clone(),
+            Self::Generated { pattern, seed } => {
+                let mut bytes = Vec::new();
+                match region {
+                    Some(region) => pattern.append(seed, layout, &region, &mut bytes),
+                    None => layout
+                        .all_levels()
+                        .for_each(|level| pattern.append(seed, layout, &level, &mut bytes)),
+                }
+                bytes.into()
+            }
+        }
+    }
+}
+
+impl Pattern {
+    fn append(self, seed: u32, layout: &Layout, region: &Region, bytes: &mut Vec<u8>) {
+        // Packed and compressed formats are filled as 32-bit words.
+        let width = layout.format.channel_bytes().unwrap_or(4);
+        let channels = (layout.element_bytes() / width) as u64;
+        let level = u64::from(region.level);
+        let left = u64::from(region.origin[0]);
+        bytes.reserve(layout.region_bytes(region));
+        for (y, slice) in region.rows() {
+            let (y, slice) = (u64::from(y), u64::from(slice));
+            let row_seed = nth(seed.into(), level << 56 | slice << 32 | y);
+            let row_rank = u64::from(seed) + 17 * y + 59 * slice + 101 * level;
+            for x in left..left + u64::from(region.size[0]) {
+                for channel in 0..channels {
+                    let noise = nth(row_seed, 4 * x + channel);
+                    let value =
+                        self.value(layout.format, width, row_rank + x + 37 * channel, noise);
+                    bytes.extend_from_slice(&value.to_le_bytes()[..width]);
+                }
+            }
+        }
+    }
+
+    fn value(self, format: Format, width: usize, rank: u64, noise: u64) -> u32 {
+        let (choice, bits) = ((noise >> 32) as u32, noise as u32);
+        match self {
+            Self::Ramp => whole_number(format, (rank % 251) as u8 + 1),
+            Self::Small => whole_number(format, bits as u8 % 16),
+            Self::Edges if choice & 1 == 0 => special(format, width, choice >> 1),
+            Self::Ordinary | Self::Edges => match format {
+                Format::F32 => bits & 0x807f_ffff | (123 + (choice >> 29)) << 23,
+                Format::F16 => bits & 0x83ff | (11 + (choice >> 29)) << 10,
+                _ => bits,
+            },
+            Self::Random => bits,
+            Self::Zero => 0,
+        }
+    }
+}
+
+fn whole_number(format: Format, number: u8) -> u32 {
+    match format {
+        Format::F32 => f32::from(number).to_bits(),
+        Format::F16 => f16::from(number).to_bits().into(),
+        _ if format.channel_bytes().is_none() => u32::from(number) * 0x0101_0101,
+        _ => number.into(),
+    }
+}
+
+fn special(format: Format, width: usize, choice: u32) -> u32 {
+    let top = 1 << (8 * width - 1);
+    let magnitudes = match format {
+        Format::F32 => [
+            0,
+            1,
+            0x7f_ffff,
+            0x80_0000,
+            0x7f7f_ffff,
+            0x7f80_0000,
+            0x7f80_0001,
+            0x7fc1_2345,
+        ],
+        Format::F16 => [0, 1, 0x3ff, 0x400, 0x7bff, 0x7c00, 0x7c01, 0x7e45],
+        _ => [0, 0, 1, 2, top / 2, top - 2, top - 1, top - 1],
+    };
+    magnitudes[choice as usize % 8] | if choice & 8 == 0 { 0 } else { top }
+}

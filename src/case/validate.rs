@@ -1,0 +1,412 @@
+//! Whether a case is well formed, bounded and safe to hand to a driver.
+//!
+//! Everything downstream relies on this: indices exist, ranges lie inside their memory and sizes
+//! are within the stated limits. Breaking one of NVIDIA's requirements is another matter: see
+//! [`Case::misuse`].
+
+use super::{
+    Case, Compile, Fetch, Kernel, Launch, Layout, Op, Points, Region, Resource, Shape, Step,
+    Texels, Texture, Via,
+};
+
+/// Bytes of all the textures of a case together.
+pub const MAX_TEXTURE_BYTES: usize = 1 << 30;
+/// Points of all the fetches of a case together.
+pub const MAX_POINTS: usize = 1 << 25;
+/// Fetches that a case runs through one binding, over all its launches and repeats.
+pub const MAX_FETCHES: usize = 1 << 29;
+/// Output words of those launches.
+pub const MAX_OUTPUT_WORDS: usize = 1 << 29;
+pub const MAX_TEXTURES: usize = 8;
+pub const MAX_INSTRUCTIONS: usize = 8;
+pub const MAX_STEPS: usize = 256;
+pub const MAX_EARLIER: usize = 8192;
+
+/// What is wrong, and at which key: `texture.0.extent` is `extent` of the first texture.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{key}: {cause}")]
+pub struct Invalid {
+    pub key: String,
+    pub cause: String,
+}
+
+type Checked = Result<(), Invalid>;
+
+macro_rules! ensure {
+    ($holds:expr, $key:expr, $($cause:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err(Invalid { key: $key.into(), cause: format!($($cause)+) });
+        }
+    };
+}
+
+fn within(key: &str, value: usize, least: usize, most: usize) -> Checked {
+    ensure!(
+        (least..=most).contains(&value),
+        key,
+        "must be {least} to {most}, not {value}"
+    );
+    Ok(())
+}
+
+fn each<T>(table: &str, items: &[T], most: usize, check: impl Fn(&T) -> Checked) -> Checked {
+    let count = items.len();
+    ensure!(
+        count <= most,
+        table,
+        "a case holds at most {most} of these, not {count}"
+    );
+    items.iter().enumerate().try_for_each(|(index, item)| {
+        check(item).map_err(|Invalid { key, cause }| Invalid {
+            key: format!("{table}.{index}.{key}"),
+            cause,
+        })
+    })
+}
+
+impl Case {
+    pub(crate) fn validate(&self) -> Checked {
+        ensure!(
+            !self.textures.is_empty(),
+            "texture",
+            "a case needs a texture"
+        );
+        ensure!(!self.fetches.is_empty(), "fetch", "a case needs a fetch");
+        each("texture", &self.textures, MAX_TEXTURES, Texture::validate)?;
+        each("fetch", &self.fetches, MAX_INSTRUCTIONS, |fetch| {
+            self.validate_fetch(fetch)
+        })?;
+        each("step", &self.steps, MAX_STEPS, |step| {
+            self.validate_step(step)
+        })?;
+        self.kernel.validate()?;
+        self.launch.validate()?;
+        self.validate_totals()?;
+        each("earlier", &self.earlier, MAX_EARLIER, |earlier| {
+            ensure!(
+                earlier.earlier.is_empty(),
+                "earlier",
+                "earlier cases do not nest"
+            );
+            earlier.validate()
+        })
+    }
+
+    fn validate_totals(&self) -> Checked {
+        let bytes: usize = self
+            .textures
+            .iter()
+            .map(|texture| texture.layout.footprint())
+            .sum();
+        ensure!(
+            bytes <= MAX_TEXTURE_BYTES,
+            "texture",
+            "{bytes} bytes of texels are past the limit of {MAX_TEXTURE_BYTES}"
+        );
+        let written = self.steps.iter().map(|step| match step {
+            Step::Write {
+                texture, region, ..
+            } => self.textures[*texture].layout.written_bytes(*region),
+            _ => 0,
+        });
+        let written: usize = written.sum();
+        ensure!(
+            written <= MAX_TEXTURE_BYTES,
+            "step",
+            "{written} bytes of writes are past the limit of {MAX_TEXTURE_BYTES}"
+        );
+        let points: usize = self.fetches.iter().map(Fetch::point_count).sum();
+        ensure!(
+            points <= MAX_POINTS,
+            "fetch",
+            "{points} points are past the limit of {MAX_POINTS}"
+        );
+        let launches = self.fetch_steps().count() * self.launch.repeats as usize;
+        ensure!(
+            launches > 0,
+            "step",
+            "no step fetches; add one with do = \"fetch\""
+        );
+        let schedule = self.schedule();
+        let fetches = schedule.fetches().saturating_mul(launches);
+        ensure!(
+            fetches <= MAX_FETCHES,
+            "launch",
+            "{fetches} fetches are past the limit of {MAX_FETCHES}"
+        );
+        let words = schedule.slots() * schedule.width() * launches;
+        ensure!(
+            words <= MAX_OUTPUT_WORDS,
+            "launch",
+            "{words} result words are past the limit of {MAX_OUTPUT_WORDS}"
+        );
+        Ok(())
+    }
+
+    fn layout_of(&self, key: &str, texture: usize) -> Result<&Layout, Invalid> {
+        let count = self.textures.len();
+        ensure!(
+            texture < count,
+            key,
+            "there is no texture {texture}: the case has {count}, counted from 0"
+        );
+        Ok(&self.textures[texture].layout)
+    }
+
+    fn validate_fetch(&self, fetch: &Fetch) -> Checked {
+        within("texture", fetch.textures.len(), 1, MAX_TEXTURES)?;
+        let layout = self.layout_of("texture", fetch.textures[0])?;
+        for &texture in &fetch.textures {
+            ensure!(
+                self.layout_of("texture", texture)?.shape == layout.shape,
+                "texture",
+                "the textures of one fetch need the same shape"
+            );
+        }
+        within("used", fetch.used as usize, 1, 4)?;
+        within("component", fetch.instruction.component as usize, 0, 3)?;
+        let key = if matches!(fetch.points, Points::List(_)) {
+            "at"
+        } else {
+            "sweep"
+        };
+        let count = fetch.point_count();
+        ensure!(
+            (1..=MAX_POINTS).contains(&count),
+            key,
+            "a fetch needs 1 to {MAX_POINTS} points, not {count}"
+        );
+        let op = fetch.instruction.op;
+        let offset_fits = fetch.instruction.offset.is_none() || !matches!(op, Op::Query | Op::Load);
+        ensure!(offset_fits, "offset", "a {op} takes no offset");
+        if op == Op::Load {
+            let texture = fetch.textures[0];
+            let rebound = |step: &Step| matches!(step, Step::Rebind { texture: rebound, .. } if *rebound == texture);
+            let steady = fetch.textures.len() == 1 && !self.steps.iter().any(rebound);
+            ensure!(
+                steady && !layout.resource.is_array(),
+                "op",
+                "a load needs one linear or pitched texture that no step rebinds"
+            );
+            let inside = |at: [u32; 3]| (0..3).all(|axis| at[axis] < layout.extent[axis]);
+            ensure!(
+                fetch.all_points().all(|point| inside(point.at)),
+                key,
+                "a load must stay inside the extent"
+            );
+        }
+        Ok(())
+    }
+
+    fn validate_step(&self, step: &Step) -> Checked {
+        let Some(texture) = step.texture() else {
+            return Ok(());
+        };
+        let layout = self.layout_of("texture", texture)?;
+        match *step {
+            Step::Write {
+                via,
+                region,
+                ref texels,
+                ..
+            } => {
+                let array = layout.resource.is_array();
+                ensure!(
+                    via != Via::Kernel || !array,
+                    "via",
+                    "a kernel stores to linear or pitched memory; use \"surface\" for an array"
+                );
+                ensure!(
+                    via != Via::Surface || layout.surface,
+                    "via",
+                    "a surface store needs an array with surface = true"
+                );
+                region.map_or(Ok(()), |region| layout.validate_region(&region))?;
+                texels.validate(layout.written_bytes(region))
+            }
+            Step::Rebind { to, .. } => {
+                let (shape, other) = (layout.shape, self.layout_of("to", to)?.shape);
+                ensure!(
+                    shape == other,
+                    "to",
+                    "a {shape} texture cannot be rebound to a {other} one"
+                );
+                Ok(())
+            }
+            Step::Recreate { times, .. } => within("times", times as usize, 1, 100_000),
+            Step::Hold { count, .. } => within("count", count as usize, 1, 16_384),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Texture {
+    fn validate(&self) -> Checked {
+        self.layout.validate()?;
+        if let Some((format, channels)) = self.view.and_then(|view| view.format) {
+            let known = format.is_plain() || (format.is_compressed() && !format.is_srgb());
+            ensure!(known, "view.format", "the driver has no view of {format}");
+            let suits = format
+                .fixed_channels()
+                .map_or([1, 2, 4].contains(&channels), |fixed| fixed == channels);
+            ensure!(
+                suits,
+                "view.channels",
+                "the driver has no view of {format} with {channels} channels"
+            );
+        }
+        self.texels.validate(self.layout.bytes())
+    }
+}
+
+impl Texels {
+    fn validate(&self, needed: usize) -> Checked {
+        if let Self::Bytes(bytes) = self {
+            let given = bytes.len();
+            ensure!(
+                given == needed,
+                "hex",
+                "the texels take {needed} bytes, but {given} are given"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Layout {
+    pub(super) fn validate(&self) -> Checked {
+        let Self {
+            resource, shape, ..
+        } = *self;
+        let own_shape = match resource {
+            Resource::Linear => Shape::D1,
+            Resource::Pitch2d => Shape::D2,
+            Resource::Array | Resource::Mipmapped => shape,
+        };
+        ensure!(
+            shape == own_shape,
+            "shape",
+            "{resource} memory is {own_shape}, not {shape}"
+        );
+        within("channels", self.channels as usize, 1, 4)?;
+        ensure!(
+            !self.extent.contains(&0),
+            "extent",
+            "an extent is at least 1"
+        );
+        ensure!(
+            self.extent[shape.axes()..].iter().all(|&n| n == 1),
+            "extent",
+            "{shape} has only {} axes",
+            shape.axes()
+        );
+        ensure!(self.layers > 0, "layers", "there is at least 1 layer");
+        ensure!(
+            self.layers == 1 || shape.is_layered(),
+            "layers",
+            "{shape} has no layers"
+        );
+        ensure!(
+            self.levels == 1 || resource == Resource::Mipmapped,
+            "levels",
+            "only a mipmapped resource has levels"
+        );
+        within(
+            "levels",
+            self.levels as usize,
+            1,
+            self.max_levels() as usize,
+        )?;
+        let (pitch, row) = (self.pitch as usize, self.row_bytes());
+        ensure!(
+            pitch == 0 || resource == Resource::Pitch2d,
+            "pitch",
+            "only pitch2d memory has a pitch"
+        );
+        ensure!(
+            pitch >= row || resource != Resource::Pitch2d,
+            "pitch",
+            "a row takes {row} bytes, more than the pitch of {pitch}"
+        );
+        ensure!(
+            self.offset == 0 || !resource.is_array(),
+            "offset",
+            "an array has no base offset"
+        );
+        ensure!(
+            !self.gather || resource.is_array(),
+            "gather",
+            "only an array has this flag"
+        );
+        ensure!(
+            !self.surface || resource.is_array(),
+            "surface",
+            "only an array has this flag"
+        );
+        let bytes = self.footprint();
+        ensure!(
+            bytes <= MAX_TEXTURE_BYTES,
+            "extent",
+            "{bytes} bytes of texels are past the limit of {MAX_TEXTURE_BYTES}"
+        );
+        Ok(())
+    }
+
+    fn validate_region(&self, region: &Region) -> Checked {
+        within("level", region.level as usize, 0, self.levels as usize - 1)?;
+        let whole = self.level(region.level).size;
+        let fits = |axis: usize| {
+            region.size[axis] > 0
+                && region.origin[axis].saturating_add(region.size[axis]) <= whole[axis]
+        };
+        ensure!(
+            (0..3).all(fits),
+            "size",
+            "the region must be a non-empty part of the level's {whole:?} elements"
+        );
+        Ok(())
+    }
+
+    fn written_bytes(&self, region: Option<Region>) -> usize {
+        region.map_or_else(|| self.bytes(), |region| self.region_bytes(&region))
+    }
+}
+
+impl Kernel {
+    fn validate(&self) -> Checked {
+        within("kernel.taps", self.taps as usize, 1, 32)?;
+        within("kernel.trips", self.trips as usize, 1, 65_536)?;
+        let Compile {
+            target,
+            optimization,
+            registers,
+        } = self.compile;
+        ensure!(
+            Compile::TARGETS.contains(&target),
+            "kernel.target",
+            "sm_{target} is not among the targets {:?}",
+            Compile::TARGETS
+        );
+        within("kernel.optimization", optimization as usize, 0, 4)?;
+        registers.map_or(Ok(()), |cap| {
+            within("kernel.registers", cap as usize, 24, 255)
+        })
+    }
+}
+
+impl Launch {
+    fn validate(&self) -> Checked {
+        let threads = self.block[0] as usize * self.block[1] as usize;
+        ensure!(
+            (1..=1024).contains(&threads),
+            "launch.block",
+            "a block has 1 to 1024 threads, not {threads}"
+        );
+        if let Some([across, down]) = self.grid {
+            within("launch.grid", across as usize, 1, 1 << 24)?;
+            within("launch.grid", down as usize, 1, 65_535)?;
+        }
+        within("launch.repeats", self.repeats as usize, 1, 4096)
+    }
+}

@@ -1,0 +1,1 @@
+//! Named places where hardware leaves NVIDIA's documents.

@@ -1,0 +1,1 @@
+//! The results that NVIDIA's documents allow.

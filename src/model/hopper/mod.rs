@@ -1,0 +1,1 @@
+//! What a Hopper GPU returns, bit for bit.
