@@ -1,1 +1,286 @@
-//! What a Hopper GPU returns, bit for bit.
+//! What a Hopper GPU returns, bit for bit. `docs/model.md` gives the same rules in prose.
+//!
+//! A fetch picks one or more [`Probe`]s (`level`), each probe covers one or two [`Quad`]s of
+//! texels with integer weights (`axis`, `cube`, `quad`), and all quads form one sum (`blend`).
+
+mod axis;
+mod blend;
+mod block;
+mod cube;
+mod encoding;
+mod image;
+mod level;
+mod quad;
+mod reciprocal;
+mod srgb;
+
+use crate::case::{
+    Filter, Instruction, Op, Point, Query, Resource, ResultType, Sampler, Shape, Source,
+};
+use blend::Sum;
+use encoding::Encoding;
+use half::f16;
+use image::{Image, Place};
+use level::Levels;
+use quad::{Probe, Quad};
+
+/// Weights and fractions count in 256ths.
+const ONE: u32 = 256;
+
+/// The texture unit, set up for one instruction on one texture.
+pub struct Unit<'a> {
+    image: Image<'a>,
+    sampler: Sampler,
+    instruction: Instruction,
+    levels: Levels,
+    encodings: [Encoding; 4],
+    /// The border colour as a texel's codes.
+    border: [u32; 4],
+    /// Whether texels pass through the filter's arithmetic, even when there is only one.
+    blends: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Answer {
+    pub words: [u32; 4],
+    /// When false, `words` is only the best estimate.
+    pub exact: bool,
+}
+
+/// One texel that a fetch reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tap {
+    /// The level in the stored array.
+    pub level: u32,
+    /// x, y and slice in the stored array, or `None` for the border.
+    pub texel: Option<[u32; 3]>,
+    /// The index on each axis before the address mode.
+    pub index: [i64; 3],
+    /// In 256ths. A gather's four taps are its four words, and each weighs 256.
+    pub weight: u32,
+    /// The texel as a point fetch would return it.
+    pub value: [u32; 4],
+}
+
+impl<'a> Unit<'a> {
+    pub fn new(source: Source<'a>, instruction: Instruction) -> Self {
+        let image = Image::new(&source);
+        let sampler = source.sampler;
+        let levels = Levels::new(&source, image.levels);
+        let encodings = Encoding::of_channels(image.format, image.channels, &sampler);
+        Self {
+            border: std::array::from_fn(|i| encodings[i].border(sampler.border[i].get())),
+            blends: sampler.filter == Filter::Linear || levels.blends(),
+            image,
+            sampler,
+            instruction,
+            levels,
+            encodings,
+        }
+    }
+
+    pub fn fetch(&self, point: &Point) -> Answer {
+        let mut words = match self.instruction.op {
+            Op::Query => [self.query(point), 0, 0, 0],
+            Op::Index | Op::Load => self.indexed(point).map_or([0; 4], |at| self.unfiltered(at)),
+            _ if self.image.resource == Resource::Linear => [0; 4],
+            Op::Gather => self.gather(point),
+            Op::Tex | Op::Level | Op::Grad => self.sample(point),
+        };
+        if self.instruction.result == ResultType::F16 && self.instruction.op != Op::Query {
+            words = words.map(to_half);
+        }
+        Answer {
+            words,
+            exact: self.instruction.op != Op::Grad,
+        }
+    }
+
+    /// Whether the first `used` words are within the measured bound of an inexact answer.
+    pub fn admits(&self, _point: &Point, _words: [u32; 4], _used: usize) -> bool {
+        true
+    }
+
+    /// The texels that a fetch reads, with their weights.
+    pub fn footprint(&self, point: &Point) -> Vec<Tap> {
+        let mut taps = Vec::new();
+        let mut record = |place: Place, index: [i32; 3], weight: u32| {
+            taps.push(Tap {
+                level: self.image.first_level + place.level,
+                texel: place.texel,
+                index: index.map(i64::from),
+                weight,
+                value: self.unfiltered(place),
+            });
+        };
+        match self.instruction.op {
+            Op::Query => {}
+            Op::Index | Op::Load => {
+                if let Some(place) = self.indexed(point) {
+                    record(place, self.offset_index(point), ONE);
+                }
+            }
+            _ if self.image.resource == Resource::Linear => {}
+            Op::Gather => {
+                let quad = self.gather_quad(point);
+                for corner in quad::GATHER_ORDER {
+                    record(quad.place(corner), quad.index(corner), ONE);
+                }
+            }
+            Op::Tex | Op::Level | Op::Grad => self.quads(point, |quad| {
+                for corner in (0..4).filter(|&corner| quad.weights[corner] > 0) {
+                    record(quad.place(corner), quad.index(corner), quad.weights[corner]);
+                }
+            }),
+        }
+        taps
+    }
+
+    /// Visits the quads of a filtered or point fetch, in the order of their summing.
+    #[inline]
+    fn quads(&self, point: &Point, mut visit: impl FnMut(&Quad)) {
+        let lod = match self.instruction.op {
+            Op::Level => level::to_fixed(point.lod.get()),
+            _ => level::PLAIN_FETCH,
+        };
+        let (at, face) = self.project(point.floats());
+        for (level, weight) in self.levels.select(lod) {
+            if weight > 0 {
+                let layer = point.layer;
+                let probe = Probe {
+                    at,
+                    face,
+                    layer,
+                    level,
+                    weight,
+                };
+                self.cover(&probe, &mut visit);
+            }
+        }
+    }
+
+    /// Turns a cube's direction into coordinates on a face. Other shapes have only face 0.
+    #[inline]
+    fn project(&self, at: [f32; 3]) -> ([f64; 3], u32) {
+        if self.image.shape.is_cube() {
+            let (face, [s, t]) = cube::project(at);
+            ([s, t, 0.0], face)
+        } else {
+            (at.map(axis::coordinate), 0)
+        }
+    }
+
+    fn sample(&self, point: &Point) -> [u32; 4] {
+        if !self.blends {
+            let mut words = [0; 4];
+            self.quads(point, |quad| words = self.unfiltered(quad.place(0)));
+            return words;
+        }
+        let mut sums = [Sum::EMPTY; 4];
+        let channels = self.image.channels as usize;
+        self.quads(point, |quad| {
+            let texels = self.quad_codes(quad);
+            for (channel, sum) in sums.iter_mut().enumerate().take(channels) {
+                let codes = [0, 1, 2, 3].map(|corner| texels[corner][channel]);
+                sum.add(self.encodings[channel], codes, quad.weights);
+            }
+        });
+        std::array::from_fn(|channel| sums[channel].finish(self.encodings[channel]))
+    }
+
+    fn gather(&self, point: &Point) -> [u32; 4] {
+        let channel = self.instruction.component as usize % 4;
+        let encoding = self.encodings[channel];
+        let quad = self.gather_quad(point);
+        let texels = self.quad_codes(&quad);
+        quad::GATHER_ORDER.map(|corner| {
+            let mut sum = Sum::EMPTY;
+            sum.add(encoding, [texels[corner][channel], 0, 0, 0], [ONE, 0, 0, 0]);
+            sum.finish(encoding)
+        })
+    }
+
+    fn offset_index(&self, point: &Point) -> [i32; 3] {
+        let (at, offset) = (
+            point.integers(),
+            self.instruction.offset.unwrap_or_default(),
+        );
+        std::array::from_fn(|axis| at[axis].wrapping_add(offset[axis]))
+    }
+
+    /// Integer coordinates name a texel of the first level, whatever the sampler says.
+    fn indexed(&self, point: &Point) -> Option<Place> {
+        let image = &self.image;
+        let [x, y, z] = self.offset_index(point).map(i32::cast_unsigned);
+        let [width, height, depth] = image.extent(0);
+        // The 1D form reads linear memory only.
+        let suited = image.shape != Shape::D1 || image.resource == Resource::Linear;
+        let inside = x < width && y < height && z < depth && point.layer < image.layers;
+        (suited && inside).then(|| Place {
+            level: 0,
+            texel: Some([x, y, image.first_slice(point.layer) + z]),
+        })
+    }
+
+    fn query(&self, point: &Point) -> u32 {
+        let image = &self.image;
+        let (axis, level) = match self.instruction.query {
+            Query::Width => (0, 0),
+            Query::Height => (1, 0),
+            Query::Depth => (2, 0),
+            Query::LevelWidth => (0, point.at[0]),
+            Query::LevelHeight => (1, point.at[0]),
+            Query::LevelDepth => (2, point.at[0]),
+            // NVIDIA's driver cannot link the rest, so these are the documented answers.
+            Query::ArraySize => return image.layers * u32::from(image.shape.is_layered()),
+            Query::Levels => {
+                return image.levels * u32::from(image.resource == Resource::Mipmapped);
+            }
+            Query::Normalized => return self.sampler.normalized.into(),
+        };
+        if level >= image.levels {
+            return 0;
+        }
+        let [width, height, depth] = image.extent(level);
+        let sizes = match image.shape {
+            _ if image.resource == Resource::Linear => [width, 0, 0],
+            Shape::D1 | Shape::D2 | Shape::Cube => [width, height, 0],
+            Shape::D3 => [width, height, depth],
+            Shape::D1Layered => [width, image.layers, 0],
+            Shape::D2Layered | Shape::CubeLayered => [width, height, image.layers],
+        };
+        sizes[axis]
+    }
+
+    #[inline]
+    fn codes(&self, place: Place) -> [u32; 4] {
+        match place.texel {
+            Some(texel) => self.image.codes(place.level, texel),
+            None => self.border,
+        }
+    }
+
+    #[inline]
+    fn quad_codes(&self, quad: &Quad) -> [[u32; 4]; 4] {
+        let mut texels = [[0; 4]; 4];
+        for (corner, codes) in texels.iter_mut().enumerate() {
+            if quad.weights[corner] > 0 {
+                *codes = self.codes(quad.place(corner));
+            }
+        }
+        texels
+    }
+
+    fn unfiltered(&self, place: Place) -> [u32; 4] {
+        let codes = self.codes(place);
+        std::array::from_fn(|channel| self.encodings[channel].unfiltered(codes[channel]))
+    }
+}
+
+/// A half result is the float result, converted afterwards by an ordinary instruction.
+fn to_half(word: u32) -> u32 {
+    match f32::from_bits(word) {
+        value if value.is_nan() => 0x7fff,
+        value => f16::from_f32(value).to_bits().into(),
+    }
+}

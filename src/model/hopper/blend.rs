@@ -1,0 +1,200 @@
+//! The filter's arithmetic: the weighted sum of one channel.
+
+use super::encoding::{Encoding, ratio, sign_extend};
+use super::srgb;
+
+/// The bits that a float texel keeps below its format's precision, counted from the largest
+/// texel of its quad.
+const GUARD_BITS: u32 = 4;
+const WEIGHT_BITS: u32 = 8;
+
+/// An IEEE format of texels.
+#[derive(Clone, Copy)]
+struct Binary {
+    exponent_bits: u32,
+    fraction_bits: u32,
+    keeps_subnormals: bool,
+}
+
+const SINGLE: Binary = Binary {
+    exponent_bits: 8,
+    fraction_bits: 23,
+    keeps_subnormals: false,
+};
+const HALF: Binary = Binary {
+    exponent_bits: 5,
+    fraction_bits: 10,
+    keeps_subnormals: true,
+};
+
+const PLUS_INFINITY: u8 = 1;
+const MINUS_INFINITY: u8 = 2;
+const NAN: u8 = PLUS_INFINITY | MINUS_INFINITY;
+
+/// A running sum of quads.
+#[derive(Clone, Copy)]
+pub struct Sum {
+    total: i64,
+    /// For floats, the biased exponent of the largest texel so far, which scales `total`.
+    exponent: u32,
+    infinities: u8,
+    all_negative: bool,
+}
+
+impl Sum {
+    pub const EMPTY: Self = Self {
+        total: 0,
+        exponent: 0,
+        infinities: 0,
+        all_negative: true,
+    };
+
+    #[inline(always)]
+    pub fn add(&mut self, encoding: Encoding, codes: [u32; 4], weights: [u32; 4]) {
+        match encoding {
+            Encoding::Absent(_) => {}
+            Encoding::Float => self.add_floats(SINGLE, codes, weights),
+            Encoding::Half => self.add_floats(HALF, codes, weights),
+            Encoding::Srgb => self.add_srgb(codes, weights),
+            Encoding::Snorm8 => self.total += dot(weights, |i| sign_extend(codes[i], 8).into()),
+            Encoding::Snorm16 => self.total += dot(weights, |i| sign_extend(codes[i], 16).into()),
+            Encoding::Signed { bits } => {
+                self.total += dot(weights, |i| sign_extend(codes[i], bits).into());
+            }
+            _ => self.total += dot(weights, |i| codes[i].into()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn finish(&self, encoding: Encoding) -> u32 {
+        let rounded = |total: i64| ((total + 128) >> WEIGHT_BITS) as i32;
+        match encoding {
+            Encoding::Absent(word) => word,
+            Encoding::Float => self.finish_float(SINGLE),
+            Encoding::Half => super::encoding::widen_half(self.finish_float(HALF)),
+            Encoding::Unorm8 => ratio(rounded(self.total * 257), 65535),
+            Encoding::Unorm10 | Encoding::Unorm16 => ratio(rounded(self.total), 65535),
+            Encoding::Snorm16 => ratio(rounded(self.total), 32767),
+            Encoding::Snorm8 => {
+                // Shifts and adds that stand in for a scale of 32767 / (127 × 256).
+                let total = self.total as i32;
+                ratio(total + (((total >> 4) + (total >> 12) + 4) >> 3), 32767)
+            }
+            Encoding::Srgb => {
+                let total = self.total.cast_unsigned();
+                let dropped = (64 - total.leading_zeros()).saturating_sub(HALF.fraction_bits + 1);
+                ratio(
+                    (round_off(total, dropped) << dropped) as i32,
+                    srgb::ONE << WEIGHT_BITS,
+                )
+            }
+            Encoding::Unsigned { .. } | Encoding::Signed { .. } => {
+                rounded(self.total).cast_unsigned()
+            }
+        }
+    }
+
+    /// Every value is cut to the precision of the coarsest in its quad.
+    fn add_srgb(&mut self, codes: [u32; 4], weights: [u32; 4]) {
+        let texels = codes.map(srgb::decode);
+        let weighted = (0..4).filter(|&i| weights[i] > 0);
+        let dropped = weighted.map(|i| texels[i].dropped_bits).fold(0, u32::max);
+        self.total += dot(weights, |i| (texels[i].value >> dropped << dropped).into());
+    }
+
+    #[inline(always)]
+    fn add_floats(&mut self, format: Binary, codes: [u32; 4], weights: [u32; 4]) {
+        let Binary {
+            exponent_bits,
+            fraction_bits,
+            keeps_subnormals,
+        } = format;
+        let special = (1 << exponent_bits) - 1;
+        let (mut exponents, mut significands, mut negative) = ([0; 4], [0; 4], [false; 4]);
+        for i in 0..4 {
+            if weights[i] == 0 {
+                continue;
+            }
+            let exponent = codes[i] >> fraction_bits & special;
+            let fraction = codes[i] & ((1 << fraction_bits) - 1);
+            negative[i] = codes[i] >> (exponent_bits + fraction_bits) != 0;
+            self.all_negative &= negative[i];
+            if exponent == special {
+                self.infinities |= match (fraction, negative[i]) {
+                    (0, false) => PLUS_INFINITY,
+                    (0, true) => MINUS_INFINITY,
+                    _ => NAN,
+                };
+            }
+            (exponents[i], significands[i]) = match exponent {
+                0 => (1, fraction * u32::from(keeps_subnormals)),
+                _ => (exponent, fraction | 1 << fraction_bits),
+            };
+        }
+        let largest = exponents.into_iter().fold(0, u32::max);
+        let total = dot(weights, |i| {
+            let aligned = (significands[i] << GUARD_BITS).unbounded_shr(largest - exponents[i]);
+            if negative[i] {
+                -i64::from(aligned)
+            } else {
+                aligned.into()
+            }
+        });
+        let exponent = self.exponent.max(largest);
+        self.total = self.total.unbounded_shr(exponent - self.exponent)
+            + total.unbounded_shr(exponent - largest);
+        self.exponent = exponent;
+    }
+
+    /// Rounds to the texels' own format, ties away from zero.
+    #[inline(always)]
+    fn finish_float(&self, format: Binary) -> u32 {
+        let Binary {
+            exponent_bits,
+            fraction_bits,
+            keeps_subnormals,
+        } = format;
+        let sign_bit = 1 << (exponent_bits + fraction_bits);
+        let infinity = sign_bit - (1 << fraction_bits);
+        match self.infinities {
+            PLUS_INFINITY => return infinity,
+            MINUS_INFINITY => return sign_bit | infinity,
+            NAN => return sign_bit - 1,
+            _ if self.total == 0 => return sign_bit * u32::from(self.all_negative),
+            _ => {}
+        }
+        let sign = sign_bit * u32::from(self.total < 0);
+        let magnitude = self.total.unsigned_abs();
+        let unit_bit = (fraction_bits + GUARD_BITS + WEIGHT_BITS).cast_signed();
+        let exponent = self.exponent.cast_signed() + magnitude.ilog2().cast_signed() - unit_bit;
+        let subnormal_shift = if keeps_subnormals {
+            (1 - exponent).max(0)
+        } else {
+            0
+        };
+        // With the leading bit moved to bit 62, every case rounds by a shift to the right.
+        let normalized = magnitude << (62 - magnitude.ilog2());
+        let significand = round_off(
+            normalized,
+            62 - fraction_bits + subnormal_shift.cast_unsigned(),
+        );
+        let bits =
+            (i64::from(exponent + subnormal_shift - 1) << fraction_bits) + significand as i64;
+        if !keeps_subnormals && bits < 1 << fraction_bits {
+            return sign;
+        }
+        sign | (bits as u32).min(infinity)
+    }
+}
+
+#[inline(always)]
+fn dot(weights: [u32; 4], value: impl Fn(usize) -> i64) -> i64 {
+    let term = |i: usize| i64::from(weights[i]) * value(i);
+    term(0) + term(1) + term(2) + term(3)
+}
+
+/// Drops low bits, rounding half up.
+#[inline(always)]
+fn round_off(value: u64, bits: u32) -> u64 {
+    ((value << 1).unbounded_shr(bits) + 1) >> 1
+}
