@@ -1,5 +1,7 @@
 //! A differential fuzzer for the CUDA texture path.
 
 mod case;
+mod driver;
+mod kernel;
 mod model;
 mod random;

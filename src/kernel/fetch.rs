@@ -1,0 +1,212 @@
+//! The PTX of one fetch: from `%record`, `%thread` and `%read` to the words `%w0` to `%w3`.
+
+use super::{CONSTANT_HANDLES, Lines, Program, Site, emit, geometry, record, reference_name};
+use crate::case::{Handles, Instruction, Op, Query, ResultType, Shape};
+
+/// A vector operand. PTX has none of three elements, and ignores a fourth.
+fn vector(mut elements: Vec<String>) -> String {
+    if elements.len() == 3 {
+        elements.push(elements[2].clone());
+    }
+    format!("{{{}}}", elements.join(", "))
+}
+
+fn registers(name: &str, count: usize) -> Vec<String> {
+    (0..count).map(|index| format!("%{name}{index}")).collect()
+}
+
+impl Program {
+    pub(super) fn print_fetch(&self, lines: &mut Lines, index: usize) {
+        let site = &self.sites[index];
+        self.print_point(lines, index);
+        let texture = match site.reference {
+            Some(texture) => reference_name(texture),
+            None => {
+                self.print_handle(lines, index);
+                "%handle".into()
+            }
+        };
+        let produced = match site.instruction.op {
+            Op::Load => print_load(lines, site),
+            Op::Query => print_query(lines, site.instruction.query, &texture),
+            _ => self.print_sample(lines, index, &texture),
+        };
+        for word in produced.min(site.used as usize)..self.width {
+            emit!(lines, "mov.b32 %w{word}, 0;");
+        }
+    }
+
+    fn print_point(&self, lines: &mut Lines, index: usize) {
+        let (op, at) = (self.sites[index].instruction.op, self.points_at(index));
+        emit!(
+            lines,
+            "ld.global.u32 %a0, [%record+{}];",
+            record::THREAD_STRIDE
+        );
+        emit!(lines, "mul.lo.u32 %a0, %a0, %thread;");
+        if self.reads() > 1 {
+            emit!(
+                lines,
+                "ld.global.u32 %a1, [%record+{}];",
+                record::READ_STRIDE
+            );
+            emit!(lines, "mad.lo.u32 %a0, %a1, %read, %a0;");
+        }
+        emit!(
+            lines,
+            "ld.global.u32 %a1, [%record+{}];",
+            at + record::POINT_COUNT
+        );
+        emit!(lines, "rem.u32 %a0, %a0, %a1;");
+        emit!(lines, "ld.global.u64 %address, [%record+{at}];");
+        emit!(
+            lines,
+            "mad.wide.u32 %address, %a0, {}, %address;",
+            4 * record::point_words(op)
+        );
+        emit!(
+            lines,
+            "ld.global.v4.b32 {{%c0, %c1, %c2, %layer}}, [%address];"
+        );
+        if op == Op::Level {
+            emit!(lines, "ld.global.b32 %lod, [%address+16];");
+        } else if op == Op::Grad {
+            emit!(
+                lines,
+                "ld.global.v4.b32 {}, [%address+16];",
+                vector(registers("dx", 4))
+            );
+            emit!(
+                lines,
+                "ld.global.v4.b32 {}, [%address+32];",
+                vector(registers("dy", 4))
+            );
+        }
+    }
+
+    fn print_handle(&self, lines: &mut Lines, index: usize) {
+        let (first, lanes) = (self.first_handle(index), self.sites[index].lanes);
+        if lanes > 1 {
+            emit!(lines, "rem.u32 %a0, %thread, {lanes};");
+        }
+        let (space, mut base, at) = match self.kernel.handles {
+            Handles::Table => ("global", "%record", self.handle_at(first)),
+            Handles::Constant => {
+                emit!(lines, "mov.u64 %address, {CONSTANT_HANDLES};");
+                ("const", "%address", 8 * first)
+            }
+            Handles::Parameter => {
+                emit!(lines, "mov.b64 %handle, %given{first};");
+                for lane in 1..lanes {
+                    emit!(lines, "setp.eq.u32 %p, %a0, {lane};");
+                    emit!(
+                        lines,
+                        "selp.b64 %handle, %given{}, %handle, %p;",
+                        first + lane
+                    );
+                }
+                return;
+            }
+        };
+        if lanes > 1 {
+            emit!(lines, "mad.wide.u32 %address, %a0, 8, {base};");
+            base = "%address";
+        }
+        emit!(lines, "ld.{space}.u64 %handle, [{base}+{at}];");
+    }
+
+    /// Returns how many words it sets, like the other two.
+    fn print_sample(&self, lines: &mut Lines, index: usize, texture: &str) -> usize {
+        let Site {
+            instruction,
+            shape,
+            reference,
+            ..
+        } = self.sites[index];
+        let Instruction {
+            op,
+            result,
+            component,
+            offset,
+            ..
+        } = instruction;
+        if op == Op::Index && shape == Shape::D1 && reference.is_some() {
+            // A negative index must stay outside the texture (REF-5).
+            emit!(
+                lines,
+                "ld.global.u32 %a0, [%record+{}];",
+                self.bind_offset_at(index)
+            );
+            emit!(lines, "setp.ge.s32 %p, %c0, 0;");
+            emit!(lines, "@%p add.u32 %c0, %c0, %a0;");
+        }
+        let count = shape.coordinates();
+        let mut coordinates = registers("c", count);
+        if shape.is_layered() {
+            coordinates.insert(0, "%layer".into());
+        }
+        let mut operands = format!("[{texture}, {}]", vector(coordinates));
+        let name = match op {
+            Op::Level => {
+                operands += ", %lod";
+                "tex.level".into()
+            }
+            Op::Grad => {
+                let [dx, dy] = ["dx", "dy"].map(|name| vector(registers(name, count)));
+                operands += &format!(", {dx}, {dy}");
+                "tex.grad".into()
+            }
+            Op::Gather => format!("tld4.{}", ["r", "g", "b", "a"][component as usize]),
+            _ => String::from("tex"),
+        };
+        if offset.is_some() {
+            for axis in 0..count {
+                let at = self.points_at(index) + record::TEXEL_OFFSET + 4 * axis;
+                emit!(lines, "ld.global.u32 %a{axis}, [%record+{at}];");
+            }
+            operands += &format!(", {}", vector(registers("a", count)));
+        }
+        let half = result == ResultType::F16;
+        let results = vector(registers(if half { "h" } else { "w" }, 4));
+        let coordinate_type = if op == Op::Index { "s32" } else { "f32" };
+        emit!(
+            lines,
+            "{name}.{}.v4.{result}.{coordinate_type} {results}, {operands};",
+            geometry(shape)
+        );
+        if half {
+            (0..4).for_each(|word| emit!(lines, "cvt.u32.u16 %w{word}, %h{word};"));
+        }
+        4
+    }
+}
+
+fn print_load(lines: &mut Lines, site: &Site) -> usize {
+    let (channels, bytes) = site.loaded;
+    emit!(lines, "mad.wide.u32 %address, %c0, 1, %handle;");
+    for channel in 0..channels as usize {
+        emit!(
+            lines,
+            "ld.global.u{} %w{channel}, [%address+{}];",
+            8 * bytes,
+            channel * bytes
+        );
+    }
+    channels as usize
+}
+
+fn print_query(lines: &mut Lines, query: Query, texture: &str) -> usize {
+    let (name, level) = match query {
+        Query::Width => ("width", ""),
+        Query::Height => ("height", ""),
+        Query::Depth => ("depth", ""),
+        Query::LevelWidth => ("level.width", ", %c0"),
+        Query::LevelHeight => ("level.height", ", %c0"),
+        Query::LevelDepth => ("level.depth", ", %c0"),
+        Query::ArraySize => ("array_size", ""),
+        Query::Levels => ("num_mipmap_levels", ""),
+        Query::Normalized => ("normalized_coords", ""),
+    };
+    emit!(lines, "txq.{name}.b32 %w0, [{texture}]{level};");
+    1
+}
