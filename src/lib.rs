@@ -2,6 +2,7 @@
 
 mod case;
 mod driver;
+mod generate;
 mod kernel;
 mod model;
 mod random;

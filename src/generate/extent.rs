@@ -1,0 +1,128 @@
+//! How large a texture is: mostly tiny, often at an awkward size, now and then at the limit.
+
+use super::Scale;
+use super::choices::{Choices, scaled};
+use crate::case::{Layout, Limits, Resource, Shape};
+
+/// Linear memory's limit of 2^28 texels would take seconds to fill, so long textures stop here.
+const LONGEST: u32 = 1 << 18;
+
+#[derive(Clone, Copy)]
+pub struct Sizing {
+    pub scale: Scale,
+    /// Shaped kernels get more texels, for their windows and runs to cover.
+    pub roomy: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Size {
+    /// At most this many texels an axis, for one, two and three axes.
+    Within([u32; 3]),
+    /// One long dimension, up to this, and the others thin.
+    Long(u32),
+    AtLimit,
+}
+
+const TINY: Size = Size::Within([9, 5, 3]);
+const SMALL: Size = Size::Within([65, 17, 6]);
+const MEDIUM: Size = Size::Within([1025, 48, 12]);
+const LARGE: Size = Size::Within([65_537, 257, 33]);
+
+impl Sizing {
+    fn choose(self, choices: &mut Choices) -> Size {
+        let [tiny, small, medium] = match (self.scale, self.roomy) {
+            (Scale::Small, false) => [196, 56, 2],
+            (Scale::Small, true) => [150, 80, 24],
+            (Scale::Campaign, false) => [80, 138, 36],
+            (Scale::Campaign, true) => [40, 84, 130],
+        };
+        let common = [
+            (Some(TINY), tiny),
+            (Some(SMALL), small),
+            (Some(MEDIUM), medium),
+            (None, 2),
+        ];
+        let common = choices.weighted(&common);
+        let costly = if self.scale == Scale::Small { 4 } else { 20 };
+        let rare = choices.weighted(&[
+            (Size::Long(4097), 256 - 3 * costly),
+            (Size::Long(LONGEST), costly),
+            (LARGE, costly),
+            (Size::AtLimit, costly),
+        ]);
+        common.unwrap_or(rare)
+    }
+}
+
+/// Gives a layout its extent, layers and levels.
+pub fn choose(choices: &mut Choices, layout: &mut Layout, sizing: Sizing) {
+    let size = sizing.choose(choices);
+    let bytes = [(); 3].map(|()| choices.byte());
+    let layers = choices.weighted(&[(1, 32), (2, 96), (3, 80), (4, 24), (5, 16), (9, 8)]);
+    let levels = choices.weighted(&[(1, 16), (2, 72), (3, 80), (4, 32), (u32::MAX, 56)]);
+    let shape = layout.shape;
+    if let Size::Within(caps) = size {
+        let block = if layout.format.is_compressed() { 2 } else { 1 };
+        let cap = caps[shape.coordinates() - 1] * block;
+        let cap = if shape == Shape::D1Layered {
+            cap.div_ceil(2)
+        } else {
+            cap
+        };
+        for (extent, byte) in layout.extent.iter_mut().zip(bytes).take(shape.axes()) {
+            *extent = edge_extent(byte, cap);
+        }
+        layout.layers = if shape.is_layered() { layers } else { 1 };
+    } else {
+        let [dimension, length, thickness] = bytes;
+        stretch(
+            layout,
+            dimension,
+            1 + u32::from(thickness % 2),
+            |limit| match size {
+                Size::Long(cap) => long_extent(length, cap.min(limit)),
+                _ => limit.min(LONGEST) - u32::from(length % 4 == 3),
+            },
+        );
+    }
+    if shape.is_cube() {
+        layout.extent[1] = layout.extent[0];
+    }
+    if layout.resource == Resource::Mipmapped {
+        layout.levels = levels.min(layout.max_levels());
+    }
+}
+
+/// Makes one dimension long, given its limit, and the others thin. A cube's face cannot be thin,
+/// so a cubemap stretches its layers, if it has any.
+pub fn stretch(layout: &mut Layout, choice: u8, thickness: u32, length: impl Fn(u32) -> u32) {
+    let shape = layout.shape;
+    let limits = Limits::DOCUMENTED.largest(layout);
+    let axes = if shape.is_cube() { 0 } else { shape.axes() };
+    layout.extent[..shape.axes()].fill(thickness);
+    layout.layers = 1;
+    let dimension = scaled(choice, axes as u32 + u32::from(shape.is_layered())) as usize;
+    if dimension < axes {
+        layout.extent[dimension] = length(limits[dimension]);
+    } else if shape.is_layered() {
+        layout.layers = length(limits[3]);
+    }
+}
+
+/// 1 to `cap`: half evenly spread, and half powers of two or their neighbours.
+fn edge_extent(byte: u8, cap: u32) -> u32 {
+    let even = 1 + scaled(byte, cap);
+    let power = 1 << (even + even / 2).ilog2();
+    let extent = match byte % 8 {
+        0..4 => even,
+        4 | 5 => power,
+        6 => power + 1,
+        _ => power - 1,
+    };
+    extent.clamp(1, cap)
+}
+
+/// Up to `cap`, spread over its top five octaves.
+fn long_extent(byte: u8, cap: u32) -> u32 {
+    edge_extent(byte, (cap >> (byte % 5)).max(1))
+}

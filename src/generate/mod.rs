@@ -1,0 +1,227 @@
+//! Bytes to a case.
+//!
+//! The input is cut into sections at fixed positions, and each decision reads a fixed byte of its
+//! section, so a small change of bytes is a small change of case. Zeros make the simplest choice.
+//! Bulk texels and points grow from seeds.
+
+mod choices;
+mod coordinates;
+mod extent;
+mod instruction;
+mod kernel;
+mod launch;
+mod misuse;
+mod points;
+mod sampler;
+mod steps;
+mod storage;
+#[cfg(test)]
+mod tests;
+
+use crate::case::{Binding, Case, Fetch, Launch, Limits, Point, Points, Resource, Step, Texture};
+use choices::Choices;
+use extent::Sizing;
+use instruction::Demand;
+use std::ops::Range;
+
+/// How much a case holds on average. Both scales reach the same features.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scale {
+    /// Tiny textures and about 16 points, for libFuzzer's instrumented build.
+    Small,
+    /// A few kilobytes of texels and a few hundred fetches.
+    Campaign,
+}
+
+const MAX_TEXTURES: usize = 4;
+const MAX_FETCHES: usize = 3;
+const STORAGE_LENGTH: usize = 40;
+const TEXTURE_LENGTH: usize = STORAGE_LENGTH + sampler::LENGTH;
+
+const fn after(previous: Range<usize>, length: usize) -> Range<usize> {
+    previous.end..previous.end + length
+}
+
+const PLAN: Range<usize> = 0..8;
+const INSTRUCTION: Range<usize> = after(PLAN, 8);
+const FIRST_TEXTURE: Range<usize> = after(INSTRUCTION, TEXTURE_LENGTH);
+const FIRST_POINTS: Range<usize> = after(FIRST_TEXTURE, points::LENGTH);
+const LAUNCH: Range<usize> = after(FIRST_POINTS, 8);
+/// The bytes that alone decide the PTX of a shaped kernel. Plain cases ignore them.
+pub const KERNEL_BYTES: Range<usize> = after(LAUNCH, 64);
+const STEPS: Range<usize> = after(KERNEL_BYTES, steps::LENGTH);
+const MORE_TEXTURES: Range<usize> = after(STEPS, (MAX_TEXTURES - 1) * TEXTURE_LENGTH);
+const MORE_POINTS: Range<usize> = after(MORE_TEXTURES, (MAX_FETCHES - 1) * points::LENGTH);
+
+/// Plain cases of one texture that agree in these bytes have the same layout and texels.
+pub const STORAGE_BYTES: Range<usize> = FIRST_TEXTURE.start..FIRST_TEXTURE.start + STORAGE_LENGTH;
+/// Longer inputs are cut, and shorter ones padded with zeros.
+pub const INPUT_BYTES: usize = MORE_POINTS.end;
+
+/// The case that `bytes` stand for. It always passes [`Case::validate`].
+pub fn case(bytes: &[u8], scale: Scale) -> Case {
+    let input = Input::new(bytes, scale);
+    let plan = Plan::choose(input.section(PLAN), scale);
+    let mut launch = launch::Wishes::choose(input.section(LAUNCH));
+    let mut case = if plan.shaped {
+        let program = kernel::choose(input.section(KERNEL_BYTES));
+        launch.shape(program.large_block);
+        input.shaped(program)
+    } else {
+        input.plain(&plan)
+    };
+    bind(&mut case, plan.binding);
+    let sound_storage = plan.shaped || !storage::breaks_a_rule(input.texture(0).0);
+    match plan.misuse {
+        _ if !sound_storage => misuse::bind_broken_storage(&mut case),
+        Some(choice) if !plan.shaped => misuse::break_a_rule(&mut case, choice),
+        _ if plan.stepped => steps::add(&mut case, input.section(STEPS)),
+        _ => {}
+    }
+    let count = launch.point_count(&case, plan.fetches);
+    for index in 0..case.fetches.len() {
+        points::fill(&mut case, index, count, input.points(index));
+    }
+    launch.apply(&mut case, plan.fetches);
+    case
+}
+
+/// The decisions that span the other sections.
+struct Plan {
+    shaped: bool,
+    stepped: bool,
+    /// Whether a plain case with steps has a second texture to rebind to.
+    spare_texture: bool,
+    binding: Binding,
+    misuse: Option<u8>,
+    /// About how many fetches the case runs through one binding.
+    fetches: u32,
+}
+
+impl Plan {
+    fn choose(mut choices: Choices, scale: Scale) -> Self {
+        let shaped = choices.chance(30);
+        let stepped = choices.chance(19);
+        let spare_texture = choices.chance(128) && stepped;
+        let binding = choices.weighted(&[
+            (Binding::Object, 176),
+            (Binding::Both, 72),
+            (Binding::Reference, 8),
+        ]);
+        let (misused, choice) = (choices.chance(6), choices.byte());
+        let most = choices.weighted(match scale {
+            Scale::Small => &[(4, 48), (16, 112), (48, 88), (128, 8)],
+            Scale::Campaign => &[(8, 12), (128, 44), (512, 120), (1024, 80)],
+        });
+        Self {
+            shaped,
+            stepped,
+            spare_texture,
+            binding,
+            misuse: misused.then_some(choice),
+            fetches: 1 + choices.below(most),
+        }
+    }
+}
+
+struct Input {
+    bytes: [u8; INPUT_BYTES],
+    scale: Scale,
+}
+
+impl Input {
+    fn new(given: &[u8], scale: Scale) -> Self {
+        let mut bytes = [0; INPUT_BYTES];
+        let length = given.len().min(INPUT_BYTES);
+        bytes[..length].copy_from_slice(&given[..length]);
+        Self { bytes, scale }
+    }
+
+    fn section(&self, range: Range<usize>) -> Choices<'_> {
+        Choices::new(&self.bytes[range])
+    }
+
+    /// The sections of a kind: the first stands early, where short inputs reach it.
+    fn nth(&self, first: Range<usize>, more: Range<usize>, index: usize) -> Choices<'_> {
+        let Some(later) = index.checked_sub(1) else {
+            return self.section(first);
+        };
+        let start = more.start + later * first.len();
+        self.section(start..start + first.len())
+    }
+
+    /// A texture's sections for storage and sampler.
+    fn texture(&self, index: usize) -> (Choices<'_>, Choices<'_>) {
+        let mut choices = self.nth(FIRST_TEXTURE, MORE_TEXTURES, index);
+        (choices.section(STORAGE_LENGTH), choices)
+    }
+
+    fn points(&self, index: usize) -> Choices<'_> {
+        self.nth(FIRST_POINTS, MORE_POINTS, index)
+    }
+
+    fn build_texture(&self, index: usize, demand: Option<&Demand>, roomy: bool) -> Texture {
+        let (storage, sampler) = self.texture(index);
+        let scale = self.scale;
+        let mut texture = storage::choose(storage, demand, Sizing { scale, roomy });
+        let result = demand.and_then(Demand::result);
+        texture.sampler = sampler::choose(sampler, &texture.layout, texture.view, result);
+        texture
+    }
+
+    /// The texture comes first, and the instruction suits it.
+    fn plain(&self, plan: &Plan) -> Case {
+        let texture = self.build_texture(0, None, false);
+        let layout = texture.layout;
+        let (format, _) = layout.viewed_format(texture.view);
+        let result = format.result(texture.sampler.read_as_integer);
+        let instruction = instruction::choose(&mut self.section(INSTRUCTION), &layout, result);
+        let mut case = Case::plain(texture, Fetch::new(instruction, placeholder_points()));
+        if plan.spare_texture {
+            let demand = Demand::new(&layout, instruction);
+            let spare = self.build_texture(1, Some(&demand), false);
+            case.textures.push(spare);
+        }
+        case
+    }
+
+    /// The kernel comes first, and the textures suit it.
+    fn shaped(&self, program: kernel::Program) -> Case {
+        let demands = program.demands.iter().enumerate();
+        let textures = demands.map(|(index, demand)| self.build_texture(index, Some(demand), true));
+        Case {
+            title: None,
+            binding: Binding::Object,
+            textures: textures.collect(),
+            fetches: program.fetches,
+            kernel: program.kernel,
+            launch: Launch::default(),
+            steps: vec![Step::Fetch],
+            earlier: Vec::new(),
+            batched: false,
+        }
+    }
+}
+
+/// Keeps a case well formed until its real points are known, which depend on all the rest.
+fn placeholder_points() -> Points {
+    Points::List(vec![Point::default()])
+}
+
+/// Takes the wanted binding where the textures allow it. Only references bind unaligned memory.
+fn bind(case: &mut Case, wanted: Binding) {
+    let alignment = Limits::DOCUMENTED.base_alignment;
+    let unaligned = |texture: &Texture| !texture.layout.offset.is_multiple_of(alignment);
+    case.binding = if case.needs_objects().is_some() {
+        for texture in &mut case.textures {
+            if texture.layout.resource == Resource::Linear {
+                texture.layout.offset = texture.layout.offset.next_multiple_of(alignment);
+            }
+        }
+        Binding::Object
+    } else if case.textures.iter().any(unaligned) {
+        Binding::Reference
+    } else {
+        wanted
+    };
+}

@@ -1,0 +1,134 @@
+//! Sampler settings that suit a texture. Fields that the texture ignores are filled too.
+
+use super::choices::Choices;
+use super::coordinates::SPECIAL_FLOATS;
+use crate::case::{Address, Filter, Float, Format, Layout, Resource, ResultType, Sampler, View};
+use crate::random::nth;
+
+/// The bytes that [`choose`] reads, at most.
+pub const LENGTH: usize = 24;
+
+const ADDRESSES: [(Address, u32); 4] = [
+    (Address::Clamp, 72),
+    (Address::Border, 72),
+    (Address::Wrap, 56),
+    (Address::Mirror, 56),
+];
+
+/// `result` is the 32-bit type that fetches must come back as, if that is settled.
+pub fn choose(
+    mut choices: Choices,
+    layout: &Layout,
+    view: Option<View>,
+    result: Option<ResultType>,
+) -> Sampler {
+    let (format, _) = layout.viewed_format(view);
+    let mipmapped = layout.resource == Resource::Mipmapped;
+    let modes = [(); 3].map(|()| choices.weighted(&ADDRESSES));
+    let address = if choices.chance(64) {
+        [modes[0]; 3]
+    } else {
+        modes
+    };
+    let read_as_integer = match (choices.chance(56), result) {
+        (_, Some(result)) if format.is_promotable() => result != ResultType::F32,
+        (wanted, _) => wanted && format.is_plain(),
+    };
+    let floats = format.result(read_as_integer) == ResultType::F32;
+    let filter = |linear| {
+        if linear {
+            Filter::Linear
+        } else {
+            Filter::Point
+        }
+    };
+    let has_curve = matches!(format, Format::U8 | Format::Unorm8);
+    Sampler {
+        address,
+        filter: filter(choices.chance(176) && (floats || layout.resource == Resource::Linear)),
+        mip_filter: filter(
+            choices.chance(if mipmapped { 150 } else { 48 }) && (floats || !mipmapped),
+        ),
+        normalized: choices.chance(112) || mipmapped,
+        read_as_integer,
+        srgb: choices.chance(if has_curve { 104 } else { 10 }) || format.is_srgb(),
+        seamless: choices.chance(112) && layout.shape.is_cube(),
+        disable_trilinear_optimization: choices.chance(if mipmapped { 112 } else { 24 }),
+        border: border(&mut choices, floats),
+        lod_bias: lod_bias(&mut choices, mipmapped),
+        lod_clamp: lod_clamp(&mut choices, layout),
+        anisotropy: anisotropy(&mut choices, mipmapped),
+    }
+}
+
+fn border(choices: &mut Choices, floats: bool) -> [Float; 4] {
+    let (coloured, seed) = (choices.chance(208), choices.short());
+    if !coloured {
+        return [Float::ZERO; 4];
+    }
+    [0, 1, 2, 3].map(|channel| {
+        let noise = nth(seed.into(), channel);
+        let bits = (noise >> 32) as u32;
+        let unit = (bits >> 8) as f32 / (1 << 24) as f32;
+        match noise % 16 {
+            0..6 if !floats => Float(bits >> (8 * (noise >> 4 & 3))),
+            0..6 => Float::new(unit),
+            6..8 => Float::new(2.5 * unit - 1.25),
+            // Halfway between two 8-bit values, where rounding shows.
+            8 => Float::new((bits % 511) as f32 / 510.0),
+            9..12 => Float::new((bits % 33) as f32 - 16.0),
+            12 => Float::new(200.0 * unit - 100.0),
+            13 => Float(bits),
+            _ => Float(SPECIAL_FLOATS[bits as usize % SPECIAL_FLOATS.len()]),
+        }
+    })
+}
+
+/// A number of levels from `least` to `least + span`, often at a step or a tie of 1/256.
+fn levels(bits: u16, least: f32, span: f32) -> Float {
+    let value = least + span * f32::from(bits) / 65_536.0;
+    let steps = match bits % 32 {
+        0..8 => 1.0,
+        8..14 => 4.0,
+        14..20 => 512.0,
+        20..31 => return Float::new(value),
+        _ => return Float(SPECIAL_FLOATS[usize::from(bits / 32) % SPECIAL_FLOATS.len()]),
+    };
+    Float::new((value * steps).round() / steps)
+}
+
+fn lod_bias(choices: &mut Choices, mipmapped: bool) -> Float {
+    let (biased, bits) = (
+        choices.chance(if mipmapped { 104 } else { 32 }),
+        choices.short(),
+    );
+    let reach = if bits % 23 == 22 { 40.0 } else { 2.0 };
+    if biased {
+        levels(bits, -reach, 2.0 * reach)
+    } else {
+        Float::ZERO
+    }
+}
+
+fn lod_clamp(choices: &mut Choices, layout: &Layout) -> [Float; 2] {
+    let (style, bits) = (choices.byte(), [choices.short(), choices.short()]);
+    let last = (layout.levels - 1) as f32;
+    let [first, second] = bits.map(|bits| levels(bits, -0.5, last + 1.5));
+    match style {
+        0..192 if layout.resource != Resource::Mipmapped => [Float::ZERO; 2],
+        0..8 => [Float::ZERO; 2],
+        8..96 => [Float::ZERO, Float::new(last)],
+        96..176 => [Float::ZERO, Float::new(1000.0)],
+        176..244 if first.get() > second.get() => [second, first],
+        _ => [first, second],
+    }
+}
+
+/// The driver clamps it to 1..=16 (LOD-7), so values past that are valid.
+fn anisotropy(choices: &mut Choices, mipmapped: bool) -> u32 {
+    let wanted = choices.chance(if mipmapped { 128 } else { 32 });
+    let values = [
+        1, 2, 2, 3, 4, 4, 5, 6, 7, 8, 8, 9, 10, 11, 12, 13, 14, 15, 16, 16, 16, 17, 1000,
+    ];
+    choices.pick(&values) * u32::from(wanted)
+}

@@ -1,0 +1,239 @@
+//! A texture's memory: its kind, placement, view and texels.
+
+use super::choices::{Choices, scaled};
+use super::extent::{self, Sizing};
+use super::instruction::Demand;
+use super::misuse;
+use crate::case::{
+    Format, Layout, Limits, Named, Pattern, Region, Resource, Sampler, Shape, Texels, Texture, View,
+};
+use std::sync::Arc;
+
+/// Texels up to this size are held as bytes. Larger ones stay a pattern and a seed.
+const MOST_HELD_BYTES: usize = 32 << 10;
+/// The bytes that [`kind`] reads.
+pub const KIND_LENGTH: usize = 6;
+
+const RESOURCES: [(Resource, u32); 4] = [
+    (Resource::Array, 134),
+    (Resource::Linear, 26),
+    (Resource::Pitch2d, 24),
+    (Resource::Mipmapped, 72),
+];
+
+const SHAPES: [(Shape, u32); 7] = [
+    (Shape::D1, 36),
+    (Shape::D2, 100),
+    (Shape::D3, 48),
+    (Shape::D1Layered, 14),
+    (Shape::D2Layered, 24),
+    (Shape::Cube, 22),
+    (Shape::CubeLayered, 12),
+];
+
+fn format_weight(format: Format) -> u32 {
+    match format {
+        Format::F32 => 66,
+        Format::U8 => 30,
+        Format::U32 | Format::F16 => 20,
+        _ if format.is_plain() => 12,
+        _ if format.is_compressed() => 3,
+        _ => 6,
+    }
+}
+
+/// Whether a driver takes the format in this kind of memory.
+fn holds(resource: Resource, shape: Shape, format: Format) -> bool {
+    match resource {
+        Resource::Linear | Resource::Pitch2d => format.is_plain() || format == Format::Unorm1010102,
+        Resource::Array | Resource::Mipmapped => shape.axes() > 1 || !format.is_compressed(),
+    }
+}
+
+/// A layout of one texel: resource, shape, format and flags.
+pub fn kind(choices: &mut Choices, demand: Option<&Demand>) -> Layout {
+    let resource = choices.weighted_among(&RESOURCES, |resource| {
+        demand.is_none_or(|demand| demand.allows_resource(resource))
+    });
+    let shape = match (choices.weighted(&SHAPES), resource, demand) {
+        (_, _, Some(demand)) => demand.shape,
+        (_, Resource::Linear, _) => Shape::D1,
+        (_, Resource::Pitch2d, _) => Shape::D2,
+        (shape, ..) => shape,
+    };
+    let fits = |format: Format, channels| {
+        format.fixed_channels().is_none_or(|n| n == channels)
+            && demand.is_none_or(|demand| demand.allows_texel(format, channels))
+    };
+    let formats: [_; Format::ALL.len()] =
+        std::array::from_fn(|index| (Format::ALL[index], format_weight(Format::ALL[index])));
+    let format = choices.weighted_among(&formats, |format| {
+        let channels = format.fixed_channels().map_or([1, 2, 4], |n| [n; 3]);
+        holds(resource, shape, format) && channels.iter().any(|&n| fits(format, n))
+    });
+    let channels = choices.weighted_among(&[(1, 120), (2, 56), (4, 80)], |n| fits(format, n));
+    let channels = format.fixed_channels().unwrap_or(channels);
+    let gather = choices.chance(88) || demand.is_some_and(Demand::gathers);
+    Layout {
+        resource,
+        gather: gather && resource == Resource::Array && shape == Shape::D2,
+        surface: choices.chance(40) && resource.is_array() && !format.is_compressed(),
+        ..Layout::array(shape, format, channels, [1; 3])
+    }
+}
+
+/// Which requirement the memory is to break, if any.
+fn flaw(choices: &mut Choices) -> Option<u8> {
+    let (flawed, choice) = (choices.chance(4), choices.byte());
+    flawed.then_some(choice)
+}
+
+/// Whether [`choose`] breaks a requirement with these bytes, when nothing is demanded.
+pub fn breaks_a_rule(mut choices: Choices) -> bool {
+    flaw(&mut choices).is_some()
+}
+
+/// A texture with the default sampler.
+pub fn choose(mut choices: Choices, demand: Option<&Demand>, sizing: Sizing) -> Texture {
+    let flaw = flaw(&mut choices).filter(|_| demand.is_none());
+    let mut layout = kind(&mut choices, demand);
+    extent::choose(&mut choices, &mut layout, sizing);
+    place(&mut choices, &mut layout);
+    let mut view_choices = choices.section(4);
+    let view = match flaw {
+        Some(choice) => {
+            misuse::break_layout(&mut layout, choice);
+            None
+        }
+        None => view(&mut view_choices, &mut layout),
+    };
+    let texels = texels(&mut choices, &layout, None, view);
+    Texture {
+        texels: overridden(texels, &mut choices, &layout),
+        layout,
+        view,
+        sampler: Sampler::default(),
+    }
+}
+
+/// The pitch and base offset of linear and pitched memory.
+fn place(choices: &mut Choices, layout: &mut Layout) {
+    let limits = &Limits::DOCUMENTED;
+    let padding = choices.weighted(&[(0, 140), (1, 60), (2, 20), (7, 20), (15, 16)]);
+    let blocks = choices.weighted(&[(0, 170), (1, 50), (2, 20), (7, 16)]);
+    let elements = u32::from(choices.byte().saturating_sub(208));
+    if layout.resource.is_array() {
+        return;
+    }
+    layout.offset = blocks * limits.base_alignment;
+    if layout.resource == Resource::Linear {
+        layout.offset += elements * layout.element_bytes() as u32;
+    } else {
+        // Padding a tall texture would only cost time.
+        let padding = if layout.extent[1] > 1024 { 0 } else { padding };
+        let tight = (layout.row_bytes() as u32).next_multiple_of(limits.pitch_alignment);
+        layout.pitch = tight + padding * limits.pitch_alignment;
+    }
+}
+
+/// Perhaps a view. One that changes the format reads the layout's, and the layout gets another.
+fn view(choices: &mut Choices, layout: &mut Layout) -> Option<View> {
+    let (seen, channels) = (layout.format, layout.channels);
+    let wanted = choices.chance(if seen.is_compressed() { 56 } else { 24 });
+    let stored = choices.byte();
+    if !wanted || !layout.resource.is_array() {
+        return None;
+    }
+    let mut format = None;
+    if seen.is_compressed() {
+        if seen.is_srgb() {
+            return None;
+        }
+        store_blocks_as_words(layout);
+        format = Some((seen, channels));
+    } else if seen.is_plain() && stored >= 96 {
+        (layout.format, layout.channels) = same_size_texel(layout.element_bytes(), stored);
+        format = Some((seen, channels));
+    }
+    let mut range = |count: u32| {
+        let byte = choices.byte();
+        let first = scaled(byte << 4, count);
+        [first, count - 1 - scaled(byte & 0xf0, count - first) / 2]
+    };
+    Some(View {
+        format,
+        levels: range(layout.levels),
+        layers: range(layout.layers),
+    })
+}
+
+/// Turns a compressed layout into the array of words that a compressed view reads (VIEW-3).
+fn store_blocks_as_words(layout: &mut Layout) {
+    let [width, height, _] = layout.level(0).size;
+    layout.channels = layout.element_bytes() as u32 / 4;
+    layout.format = Format::U32;
+    layout.extent = [width, height, layout.extent[2]];
+    // Past a level that halves an odd count, the view would read blocks that are not stored.
+    let stored = |&level: &u32| {
+        let whole = |n: u32| ((4 * n) >> level).div_ceil(4) <= (n >> level).max(1);
+        whole(width) && whole(height)
+    };
+    let levels = 0..layout.levels.min(layout.max_levels());
+    layout.levels = levels.take_while(stored).count() as u32;
+}
+
+fn same_size_texel(bytes: usize, choice: u8) -> (Format, u32) {
+    let formats = Format::ALL.iter().filter(|format| !format.is_compressed());
+    let texels = formats.flat_map(|&format| [1, 2, 4].map(|channels| (format, channels)));
+    let texels: Vec<_> = texels
+        .filter(|&(format, n)| format.fixed_channels().is_none_or(|fixed| fixed == n))
+        .filter(|&(format, n)| format.element_bytes(n) == bytes)
+        .collect();
+    texels[usize::from(choice) % texels.len()]
+}
+
+/// Texels for a region, or for the whole texture. Reads four bytes.
+pub fn texels(
+    choices: &mut Choices,
+    layout: &Layout,
+    region: Option<Region>,
+    view: Option<View>,
+) -> Texels {
+    let patterns = [
+        (Pattern::Ramp, 20),
+        (Pattern::Small, 14),
+        (Pattern::Ordinary, 112),
+        (Pattern::Random, 50),
+        (Pattern::Edges, 58),
+        (Pattern::Zero, 2),
+    ];
+    let pattern = choices.weighted(&patterns);
+    let seed = u32::from(choices.short()) | u32::from(choices.byte()) << 16;
+    let generated = Texels::Generated { pattern, seed };
+    let bytes = region.map_or_else(|| layout.bytes(), |region| layout.region_bytes(&region));
+    if bytes > MOST_HELD_BYTES {
+        return generated;
+    }
+    // The pattern's values are for the format that the fetch sees.
+    let mut seen = *layout;
+    if let Some((format, channels)) = view.and_then(|view| view.format)
+        && format.is_plain()
+    {
+        (seen.format, seen.channels) = (format, channels);
+    }
+    Texels::Bytes(generated.bytes(&seen, region))
+}
+
+/// Lets the input set two channels of the texels directly.
+fn overridden(mut texels: Texels, choices: &mut Choices, layout: &Layout) -> Texels {
+    let width = layout.format.channel_bytes().unwrap_or(4);
+    for _ in 0..2 {
+        let (position, value) = (choices.byte().checked_sub(192), choices.word());
+        if let (Some(position), Texels::Bytes(bytes)) = (position, &mut texels) {
+            let start = usize::from(position) * width % bytes.len();
+            Arc::make_mut(bytes)[start..start + width]
+                .copy_from_slice(&value.to_le_bytes()[..width]);
+        }
+    }
+    texels
+}

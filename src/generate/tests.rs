@@ -1,0 +1,208 @@
+use super::*;
+use crate::case::{Kernel, Op};
+use crate::random::Random;
+
+fn random_bytes(seed: u64) -> [u8; INPUT_BYTES] {
+    let mut bytes = [0; INPUT_BYTES];
+    Random::new(seed).fill(&mut bytes);
+    bytes
+}
+
+fn cases(count: u64, scale: Scale) -> impl Iterator<Item = Case> {
+    (0..count).map(move |seed| case(&random_bytes(seed), scale))
+}
+
+fn is_plain(case: &Case) -> bool {
+    let [fetch] = case.fetches.as_slice() else {
+        return false;
+    };
+    let [width, height] = case.launch.block;
+    case.kernel == Kernel::default()
+        && fetch.used == 4
+        && fetch.textures == [0]
+        && width * height <= 256
+}
+
+fn fetches(case: &Case) -> usize {
+    case.schedule().fetches() * case.fetch_steps().count() * case.launch.repeats as usize
+}
+
+#[test]
+fn every_input_gives_a_well_formed_case() {
+    const { assert!(INPUT_BYTES <= 512) };
+    for seed in 0..30_000 {
+        let mut bytes = random_bytes(seed);
+        // High bytes pick the rare choices, so this piles them up.
+        let high = [0, 0, 0x80, 0xf0][seed as usize % 4];
+        bytes
+            .iter_mut()
+            .step_by(1 + seed as usize % 5)
+            .for_each(|byte| *byte |= high);
+        let length = if seed % 7 == 0 {
+            seed as usize % INPUT_BYTES
+        } else {
+            INPUT_BYTES
+        };
+        let case = case(&bytes[..length], Scale::Small);
+        assert_eq!(case.validate(), Ok(()), "seed {seed}");
+    }
+    for byte in 0..=255 {
+        assert_eq!(
+            case(&[byte; 600], Scale::Campaign).validate(),
+            Ok(()),
+            "{byte}"
+        );
+    }
+}
+
+#[test]
+fn a_case_is_a_misuse_exactly_when_it_is_meant_to_be() {
+    let mut misused = 0;
+    for seed in 0..30_000 {
+        let input = Input::new(&random_bytes(seed), Scale::Small);
+        let plan = Plan::choose(input.section(PLAN), Scale::Small);
+        let meant =
+            !plan.shaped && (plan.misuse.is_some() || storage::breaks_a_rule(input.texture(0).0));
+        let case = case(&input.bytes, Scale::Small);
+        let misuse = case.misuse(&Limits::DOCUMENTED);
+        assert_eq!(
+            misuse.is_some(),
+            meant,
+            "seed {seed}: {misuse:?} in {case:?}"
+        );
+        misused += u32::from(meant);
+    }
+    assert!((600..1500).contains(&misused), "{misused} of 30,000");
+}
+
+#[test]
+fn the_campaign_mix_is_within_its_budget() {
+    let count = 20_000;
+    let mut sums = [0; 5];
+    for case in cases(count, Scale::Campaign) {
+        let figures = [
+            fetches(&case),
+            case.textures.iter().map(|it| it.layout.footprint()).sum(),
+            100 * usize::from(case.bindings().contains(&Binding::Reference)),
+            100 * usize::from(case.steps.len() > 1),
+            100 * usize::from(is_plain(&case)),
+        ];
+        sums.iter_mut()
+            .zip(figures)
+            .for_each(|(sum, figure)| *sum += figure);
+    }
+    let means = sums.map(|sum| sum as f64 / count as f64);
+    let budgets = [
+        300.0..400.0,
+        1000.0..5000.0,
+        25.0..30.0,
+        6.0..8.0,
+        86.0..90.0,
+    ];
+    let within = budgets
+        .iter()
+        .zip(&means)
+        .all(|(budget, mean)| budget.contains(mean));
+    assert!(
+        within,
+        "fetches, bytes, and % with references, steps, plain kernel: {means:?}"
+    );
+}
+
+#[test]
+fn small_cases_have_few_points() {
+    let points = cases(5000, Scale::Small).map(|case| case.fetches[0].point_count());
+    let mean = points.sum::<usize>() / 5000;
+    assert!((12..24).contains(&mean), "{mean}");
+}
+
+/// Random inputs that share one section.
+fn sharing(section: Range<usize>, seed: u64) -> impl Iterator<Item = [u8; INPUT_BYTES]> {
+    (0..8).map(move |other| {
+        let mut bytes = random_bytes(seed << 32 | other);
+        bytes[section.clone()].copy_from_slice(&random_bytes(seed)[section.clone()]);
+        bytes
+    })
+}
+
+#[test]
+fn kernel_bytes_alone_decide_a_shaped_kernel() {
+    let code = |case: Case| {
+        let fetches = case.fetches.iter().map(|fetch| {
+            let mut instruction = fetch.instruction;
+            instruction.offset = instruction.offset.map(|_| [0; 3]);
+            let layout = case.textures[fetch.textures[0]].layout;
+            let loaded = (instruction.op == Op::Load).then(|| layout.element_bytes());
+            (
+                layout.shape,
+                instruction,
+                fetch.used,
+                fetch.textures.clone(),
+                loaded,
+            )
+        });
+        let large_block = case.launch.block[0] * case.launch.block[1] > 256;
+        (
+            case.kernel,
+            fetches.collect::<Vec<_>>(),
+            case.textures.len(),
+            large_block,
+        )
+    };
+    for seed in 0..1000 {
+        let mut codes = sharing(KERNEL_BYTES, seed).map(|mut bytes| {
+            bytes[PLAN.start] = 0xff;
+            code(case(&bytes, Scale::Small))
+        });
+        let first = codes.next().unwrap();
+        codes.for_each(|other| assert_eq!(other, first, "seed {seed}"));
+    }
+}
+
+#[test]
+fn plain_cases_ignore_the_kernel_bytes() {
+    for seed in 0..500 {
+        let mut bytes = random_bytes(seed);
+        bytes[PLAN.start] = 0;
+        let before = case(&bytes, Scale::Small);
+        bytes[KERNEL_BYTES].fill(0);
+        assert_eq!(case(&bytes, Scale::Small), before);
+    }
+}
+
+#[test]
+fn storage_bytes_alone_decide_a_plain_texture() {
+    for seed in 0..2000 {
+        let cases = sharing(STORAGE_BYTES, seed).map(|mut bytes| {
+            bytes[PLAN.start] = 0;
+            case(&bytes, Scale::Small)
+        });
+        let single = cases.filter(|case| case.textures.len() == 1);
+        let stored: Vec<_> = single
+            .map(|it| (it.textures[0].layout, it.textures[0].texels.clone()))
+            .collect();
+        assert!(
+            stored.iter().all(|other| *other == stored[0]),
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn a_changed_sampler_byte_leaves_the_rest_alone() {
+    for seed in 0..500 {
+        let mut bytes = random_bytes(seed);
+        let before = case(&bytes, Scale::Small);
+        bytes[STORAGE_BYTES.end] ^= 0x80;
+        let mut after = case(&bytes, Scale::Small);
+        assert_ne!(
+            after.textures[0].sampler.address,
+            before.textures[0].sampler.address
+        );
+        after.textures[0].sampler.address = before.textures[0].sampler.address;
+        assert_eq!(
+            (after.textures, after.kernel),
+            (before.textures, before.kernel)
+        );
+    }
+}
