@@ -1,0 +1,169 @@
+//! A texture's texels as a fetch sees them, through its view if it has one (VIEW-4).
+
+use super::{block::Decoder, interval::Interval, number::Number};
+use crate::case::{Format, Layout, Source};
+
+/// What each channel may hold. Most formats give one number.
+pub type Texel = [Interval; 4];
+
+#[derive(Clone, Debug)]
+pub struct Image<'a> {
+    pub layout: Layout,
+    pub format: Format,
+    pub channels: usize,
+    pub numbers: [Number; 4],
+    pub levels: u32,
+    pub layers: u32,
+    first_level: u32,
+    first_layer: u32,
+    /// Of the array's level 0, in the view's texels.
+    extent: [u32; 3],
+    texels: &'a [u8],
+}
+
+/// One level of an [`Image`].
+pub struct Level<'a> {
+    image: &'a Image<'a>,
+    pub extent: [u32; 3],
+    /// Stored elements on x and y.
+    stored: [usize; 2],
+    element_bytes: usize,
+    texels: &'a [u8],
+}
+
+impl<'a> Image<'a> {
+    /// `None` if the descriptors do not say which bytes a texel has.
+    pub fn new(source: &Source<'a>) -> Option<Self> {
+        let Source {
+            layout,
+            view,
+            sampler,
+            texels,
+        } = *source;
+        let (format, channels) = layout.viewed_format(view);
+        let whole = ([0, layout.levels - 1], [0, layout.layers - 1]);
+        let (levels, layers) = view.map_or(whole, |view| (view.levels, view.layers));
+        let fits = |[first, last]: [u32; 2], count| first <= last && last < count;
+        let [width, height, _] = layout.extent;
+        let is_defined = fits(levels, layout.levels)
+            && fits(layers, layout.layers)
+            && format.element_bytes(channels) == layout.element_bytes()
+            && format
+                .fixed_channels()
+                .is_none_or(|fixed| fixed == channels)
+            && (view.is_none() || !layout.format.is_compressed())
+            && (!format.is_compressed() || layout.shape.axes() > 1)
+            && (!layout.shape.is_cube() || width == height);
+        is_defined.then(|| Self {
+            layout,
+            format,
+            channels: channels as usize,
+            numbers: std::array::from_fn(|channel| {
+                Number::of(format, channel, sampler.read_as_integer)
+            }),
+            levels: levels[1] - levels[0] + 1,
+            layers: layers[1] - layers[0] + 1,
+            first_level: levels[0],
+            first_layer: layers[0],
+            extent: layout.viewed_extent(view),
+            texels,
+        })
+    }
+
+    /// Texels on each axis of a level (ARR-8).
+    pub fn extent(&self, level: u32) -> [u32; 3] {
+        self.array_extent(self.first_level + level)
+    }
+
+    /// The extents that may scale a gradient: those of the view's level 0, or the array's halved
+    /// without rounding, since a view may just renumber the array's levels (VIEW-4).
+    pub fn base_extents(&self) -> [[f64; 3]; 2] {
+        let shrink = f64::from(1u32 << self.first_level);
+        [
+            self.extent(0).map(f64::from),
+            self.extent.map(|n| f64::from(n) / shrink),
+        ]
+    }
+
+    fn array_extent(&self, level: u32) -> [u32; 3] {
+        self.extent.map(|n| n.unbounded_shr(level).max(1))
+    }
+
+    /// The stored slice at which a layer starts.
+    pub fn first_slice(&self, layer: u32) -> u32 {
+        (self.first_layer + layer) * self.layout.shape.faces()
+    }
+
+    /// `None` in the mip tail of a compressed view, where the view's levels need other numbers
+    /// of blocks than the array stores (VIEW-6). One such level may displace all that follow it
+    /// in memory, later layers included.
+    pub fn level(&self, level: u32) -> Option<Level<'_>> {
+        let stored_level = self.first_level + level;
+        if self.extent != self.layout.extent {
+            let matches = |level| {
+                let (viewed, stored) = (self.array_extent(level), self.layout.level_extent(level));
+                (0..2).all(|axis| viewed[axis].div_ceil(4) == stored[axis])
+            };
+            let has_layers = self.layout.layers > 1 || self.layout.shape.is_cube();
+            let last = if has_layers {
+                self.layout.levels - 1
+            } else {
+                stored_level
+            };
+            if !(0..=last).all(matches) {
+                return None;
+            }
+        }
+        let [width, height, _] = self.layout.level(stored_level).size;
+        Some(Level {
+            image: self,
+            extent: self.extent(level),
+            stored: [width as usize, height as usize],
+            element_bytes: self.layout.element_bytes(),
+            texels: &self.texels[self.layout.level_start(stored_level)..],
+        })
+    }
+}
+
+impl Level<'_> {
+    pub fn texel(&self, at: [u32; 3], decoder: &mut Decoder) -> Texel {
+        let Image {
+            format,
+            channels,
+            ref numbers,
+            ..
+        } = *self.image;
+        let [x, y, slice] = at.map(|index| index as usize);
+        let element = |x, y| {
+            let index = (slice * self.stored[1] + y) * self.stored[0] + x;
+            &self.texels[index * self.element_bytes..][..self.element_bytes]
+        };
+        if format.is_compressed() {
+            return decoder.texel(format, element(x / 4, y / 4), y % 4 * 4 + x % 4);
+        }
+        let (bytes, signed) = (element(x, y), format.is_signed_integer());
+        let word = |at: usize| {
+            u32::from_le_bytes([bytes[at], bytes[at + 1], bytes[at + 2], bytes[at + 3]])
+        };
+        let mut texel = [Interval::ZERO; 4];
+        for channel in 0..channels {
+            let stored = match format.channel_bytes() {
+                Some(1) if signed => bytes[channel].cast_signed() as u32,
+                Some(1) => bytes[channel].into(),
+                Some(2) => {
+                    let bits = u16::from_le_bytes([bytes[2 * channel], bytes[2 * channel + 1]]);
+                    if signed {
+                        bits.cast_signed() as u32
+                    } else {
+                        bits.into()
+                    }
+                }
+                Some(_) => word(4 * channel),
+                // 10:10:10:2, with red in the low bits.
+                None => word(0) >> (10 * channel) & 0x3ff,
+            };
+            texel[channel] = Interval::exactly(numbers[channel].value(stored));
+        }
+        texel
+    }
+}
