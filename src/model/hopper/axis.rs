@@ -16,13 +16,12 @@ pub fn coordinate(value: f32) -> f64 {
     }
 }
 
-/// How many fraction bits a normalized coordinate keeps.
-pub fn fraction_bits(extent: u32) -> u32 {
-    match extent {
-        ..=8192 => 21,
-        8193..=65536 => 22,
-        _ => 23,
-    }
+/// How many fraction bits a normalized coordinate keeps: enough for 256ths of a texel, up to 23.
+/// A single 1D or 2D image has a descriptor of its own kind, which takes the last bit later.
+#[inline]
+pub fn fraction_bits(extent: u32, single_image: bool) -> u32 {
+    let widest_for_22 = if single_image { 65536 } else { 16384 };
+    21 + u32::from(extent > 8192) + u32::from(extent > widest_for_22)
 }
 
 #[derive(Clone, Copy)]

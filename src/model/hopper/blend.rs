@@ -7,6 +7,8 @@ use super::srgb;
 /// texel of its quad.
 const GUARD_BITS: u32 = 4;
 const WEIGHT_BITS: u32 = 8;
+/// Makes an exponent of the bits that an sRGB value drops. Only its remainder by 4 shows.
+const SRGB_BIAS: u32 = 2;
 
 /// An IEEE format of texels.
 #[derive(Clone, Copy)]
@@ -31,31 +33,46 @@ const PLUS_INFINITY: u8 = 1;
 const MINUS_INFINITY: u8 = 2;
 const NAN: u8 = PLUS_INFINITY | MINUS_INFINITY;
 
+/// How the four texels of a quad enter a sum.
+#[derive(Clone, Copy, Default)]
+pub struct Shares {
+    pub weights: [u32; 4],
+    /// The taps that are read: those with a share on both axes, even one that rounds to no
+    /// weight. Such a tap still passes on a NaN or an infinity, and spoils a -0.
+    pub live: [bool; 4],
+    /// Whether this quad and the one before are the two slices of one 3D probe.
+    pub second_slice: bool,
+}
+
 /// A running sum of quads.
 #[derive(Clone, Copy)]
 pub struct Sum {
     total: i64,
-    /// For floats, the biased exponent of the largest texel so far, which scales `total`.
+    /// The latest quad of floats, held apart in case a second slice follows.
+    latest: i64,
+    /// For floats, the scale of both totals: a multiple of 4.
     exponent: u32,
     infinities: u8,
-    all_negative: bool,
+    only_minus_zero: bool,
 }
 
 impl Sum {
     pub const EMPTY: Self = Self {
         total: 0,
+        latest: 0,
         exponent: 0,
         infinities: 0,
-        all_negative: true,
+        only_minus_zero: true,
     };
 
     #[inline(always)]
-    pub fn add(&mut self, encoding: Encoding, codes: [u32; 4], weights: [u32; 4]) {
+    pub fn add(&mut self, encoding: Encoding, codes: [u32; 4], shares: &Shares) {
+        let weights = shares.weights;
         match encoding {
             Encoding::Absent(_) => {}
-            Encoding::Float => self.add_floats(SINGLE, codes, weights),
-            Encoding::Half => self.add_floats(HALF, codes, weights),
-            Encoding::Srgb => self.add_srgb(codes, weights),
+            Encoding::Float => self.add_floats(SINGLE, codes, shares),
+            Encoding::Half => self.add_floats(HALF, codes, shares),
+            Encoding::Srgb => self.add_srgb(codes, shares),
             Encoding::Snorm8 => self.total += dot(weights, |i| sign_extend(codes[i], 8).into()),
             Encoding::Snorm16 => self.total += dot(weights, |i| sign_extend(codes[i], 16).into()),
             Encoding::Signed { bits } => {
@@ -66,7 +83,8 @@ impl Sum {
     }
 
     #[inline(always)]
-    pub fn finish(&self, encoding: Encoding) -> u32 {
+    pub fn finish(mut self, encoding: Encoding) -> u32 {
+        self.total += self.latest;
         let rounded = |total: i64| ((total + 128) >> WEIGHT_BITS) as i32;
         match encoding {
             Encoding::Absent(word) => word,
@@ -81,12 +99,15 @@ impl Sum {
                 ratio(total + (((total >> 4) + (total >> 12) + 4) >> 3), 32767)
             }
             Encoding::Srgb => {
-                let total = self.total.cast_unsigned();
+                let total = self.total.cast_unsigned() << self.exponent >> SRGB_BIAS;
                 let dropped = (64 - total.leading_zeros()).saturating_sub(HALF.fraction_bits + 1);
                 ratio(
                     (round_off(total, dropped) << dropped) as i32,
                     srgb::ONE << WEIGHT_BITS,
                 )
+            }
+            Encoding::Unsigned { bits: 32 } | Encoding::Signed { bits: 32 } => {
+                (self.total >> WEIGHT_BITS) as u32
             }
             Encoding::Unsigned { .. } | Encoding::Signed { .. } => {
                 rounded(self.total).cast_unsigned()
@@ -95,15 +116,21 @@ impl Sum {
     }
 
     /// Every value is cut to the precision of the coarsest in its quad.
-    fn add_srgb(&mut self, codes: [u32; 4], weights: [u32; 4]) {
+    fn add_srgb(&mut self, codes: [u32; 4], shares: &Shares) {
+        let weights = shares.weights;
         let texels = codes.map(srgb::decode);
         let weighted = (0..4).filter(|&i| weights[i] > 0);
         let dropped = weighted.map(|i| texels[i].dropped_bits).fold(0, u32::max);
-        self.total += dot(weights, |i| (texels[i].value >> dropped << dropped).into());
+        self.accumulate(
+            dot(weights, |i| (texels[i].value >> dropped).into()),
+            dropped + SRGB_BIAS,
+            shares,
+        );
     }
 
     #[inline(always)]
-    fn add_floats(&mut self, format: Binary, codes: [u32; 4], weights: [u32; 4]) {
+    fn add_floats(&mut self, format: Binary, codes: [u32; 4], shares: &Shares) {
+        let weights = shares.weights;
         let Binary {
             exponent_bits,
             fraction_bits,
@@ -112,13 +139,13 @@ impl Sum {
         let special = (1 << exponent_bits) - 1;
         let (mut exponents, mut significands, mut negative) = ([0; 4], [0; 4], [false; 4]);
         for i in 0..4 {
-            if weights[i] == 0 {
+            if !shares.live[i] {
                 continue;
             }
             let exponent = codes[i] >> fraction_bits & special;
             let fraction = codes[i] & ((1 << fraction_bits) - 1);
             negative[i] = codes[i] >> (exponent_bits + fraction_bits) != 0;
-            self.all_negative &= negative[i];
+
             if exponent == special {
                 self.infinities |= match (fraction, negative[i]) {
                     (0, false) => PLUS_INFINITY,
@@ -126,10 +153,14 @@ impl Sum {
                     _ => NAN,
                 };
             }
-            (exponents[i], significands[i]) = match exponent {
+            let (exponent, significand) = match exponent {
                 0 => (1, fraction * u32::from(keeps_subnormals)),
                 _ => (exponent, fraction | 1 << fraction_bits),
             };
+            self.only_minus_zero &= negative[i] && significand == 0;
+            if weights[i] > 0 {
+                (exponents[i], significands[i]) = (exponent, significand);
+            }
         }
         let largest = exponents.into_iter().fold(0, u32::max);
         let total = dot(weights, |i| {
@@ -140,10 +171,22 @@ impl Sum {
                 aligned.into()
             }
         });
-        let exponent = self.exponent.max(largest);
-        self.total = self.total.unbounded_shr(exponent - self.exponent)
-            + total.unbounded_shr(exponent - largest);
-        self.exponent = exponent;
+        self.accumulate(total, largest, shares);
+    }
+
+    /// The adder aligns by whole hex digits. It takes the sum so far and the one or two quads of
+    /// a probe at once, and floors each of them to the unit of the largest.
+    #[inline(always)]
+    fn accumulate(&mut self, quad: i64, exponent: u32, shares: &Shares) {
+        let (quad, exponent) = (quad << (exponent % 4), exponent / 4 * 4);
+        if !shares.second_slice {
+            self.total += std::mem::take(&mut self.latest);
+        }
+        let largest = self.exponent.max(exponent);
+        let rise = largest - self.exponent;
+        self.total = self.total.unbounded_shr(rise) + self.latest.unbounded_shr(rise);
+        self.latest = quad.unbounded_shr(largest - exponent);
+        self.exponent = largest;
     }
 
     /// Rounds to the texels' own format, ties away from zero.
@@ -160,7 +203,7 @@ impl Sum {
             PLUS_INFINITY => return infinity,
             MINUS_INFINITY => return sign_bit | infinity,
             NAN => return sign_bit - 1,
-            _ if self.total == 0 => return sign_bit * u32::from(self.all_negative),
+            _ if self.total == 0 => return sign_bit * u32::from(self.only_minus_zero),
             _ => {}
         }
         let sign = sign_bit * u32::from(self.total < 0);

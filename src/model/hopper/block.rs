@@ -145,7 +145,7 @@ fn signed(block: u64, index: usize) -> u32 {
     let value = match entry(
         block,
         index,
-        endpoints(block).map(|byte| byte.cast_signed().into()),
+        endpoints(block).map(|byte| byte.cast_signed().max(-127).into()),
     ) {
         Entry::Between {
             from,
@@ -153,7 +153,6 @@ fn signed(block: u64, index: usize) -> u32 {
             steps,
             of_eight,
         } => {
-            let (from, to) = (from.max(-127), to.max(-127));
             let widened = from.signum() * ((from.abs() * 32767 + 63) / 127);
             widened + (to - from) * steps * step(of_eight)
         }

@@ -17,7 +17,7 @@ const FACES: [[(usize, i8); 2]; 6] = [
 /// The face that a direction points at, and s and t from 0 to 1 across it.
 pub fn project(direction: [f32; 3]) -> (u32, [f64; 2]) {
     let scaled = scale(direction);
-    let [x, y, z] = scaled.map(|value| coordinate(value).abs());
+    let [x, y, z] = scaled.map(|value| if value.is_nan() { -1.0 } else { value.abs() });
     // Ties go to z, then to y.
     let major = if z >= x && z >= y {
         2

@@ -1,7 +1,7 @@
 //! What a channel's stored code means: its unfiltered value, and the code of a border colour.
 
 use super::srgb;
-use crate::case::{Format, Sampler};
+use crate::case::{Format, Source};
 use half::f16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,8 +26,10 @@ pub enum Encoding {
 }
 
 impl Encoding {
-    pub fn of_channels(format: Format, channels: u32, sampler: &Sampler) -> [Self; 4] {
+    pub fn of_channels(source: &Source) -> [Self; 4] {
         use Format::*;
+        let ((format, channels), sampler) =
+            (source.layout.viewed_format(source.view), &source.sampler);
         let bits = 8 * format.channel_bytes().unwrap_or(0) as u32;
         let present = match format {
             U8 | U16 if sampler.read_as_integer => Self::Unsigned { bits },
@@ -46,7 +48,8 @@ impl Encoding {
         // The last channel of two or four counts as alpha, which is never sRGB.
         let colours = if channels == 4 { 3 } else { 1 };
         [0, 1, 2, 3].map(|channel| match present {
-            _ if channel == 3 && channels < 4 && format.is_compressed() => {
+            // Compressed arrays supply an alpha, though compressed views do not.
+            _ if channel == 3 && channels < 4 && source.layout.format.is_compressed() => {
                 Self::Absent(1f32.to_bits())
             }
             _ if channel >= channels => Self::Absent(0),

@@ -74,10 +74,11 @@ impl<'a> Image<'a> {
         [halved(width), halved(height), halved(depth)]
     }
 
-    /// The stored slice at which a layer starts. A layer past the end is the last.
+    /// The stored slice at which a layer starts. A layer past the end is the last. The driver
+    /// counts a view's layers in cubes, but its first layer in faces.
     #[inline]
     pub fn first_slice(&self, layer: u32) -> u32 {
-        (self.first_layer + layer.min(self.layers - 1)) * self.shape.faces()
+        self.first_layer + layer.min(self.layers - 1) * self.shape.faces()
     }
 
     /// A texel's channels, as the codes that [`super::encoding::Encoding`] describes.

@@ -54,13 +54,14 @@ impl Levels {
     #[inline]
     pub fn select(&self, lod: i32) -> [(u32, u32); 2] {
         // The lower clamp wins when the two cross.
-        let lod = (lod + self.bias)
+        let lod = self
+            .steepen(lod + self.bias)
             .min(self.highest)
             .max(self.lowest)
             .cast_unsigned();
         let (level, fraction) = (lod / ONE, lod % ONE);
         let upper = if self.linear {
-            self.steepen(fraction)
+            fraction
         } else {
             fraction / (ONE / 2) * ONE
         };
@@ -69,13 +70,11 @@ impl Levels {
 
     /// The trilinear optimization: near a level, only that level is read.
     #[inline]
-    fn steepen(&self, fraction: u32) -> u32 {
-        let (stretched, start) = match self.steepening {
-            0 => return fraction,
-            2 => (fraction * 3 / 2, 63),
-            3 => (fraction * 7 / 4, 95),
-            _ => (fraction * 2, 128),
-        };
-        stretched.saturating_sub(start).min(ONE)
+    fn steepen(&self, lod: i32) -> i32 {
+        let fraction = lod.cast_unsigned() % ONE;
+        let quarters = 4 + self.steepening;
+        let start = ONE / 2 * self.steepening / quarters;
+        let steeper = (fraction.saturating_sub(start) * quarters / 4).min(ONE);
+        lod - fraction.cast_signed() + steeper.cast_signed()
     }
 }

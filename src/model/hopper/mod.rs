@@ -67,10 +67,12 @@ impl<'a> Unit<'a> {
         let image = Image::new(&source);
         let sampler = source.sampler;
         let levels = Levels::new(&source, image.levels);
-        let encodings = Encoding::of_channels(image.format, image.channels, &sampler);
+        let encodings = Encoding::of_channels(&source);
         Self {
             border: std::array::from_fn(|i| encodings[i].border(sampler.border[i].get())),
-            blends: sampler.filter == Filter::Linear || levels.blends(),
+            blends: sampler.filter == Filter::Linear
+                || levels.blends()
+                || (sampler.anisotropy > 1 && image.shape != Shape::D3),
             image,
             sampler,
             instruction,
@@ -82,7 +84,10 @@ impl<'a> Unit<'a> {
     pub fn fetch(&self, point: &Point) -> Answer {
         let mut words = match self.instruction.op {
             Op::Query => [self.query(point), 0, 0, 0],
-            Op::Index | Op::Load => self.indexed(point).map_or([0; 4], |at| self.unfiltered(at)),
+            Op::Index | Op::Load => match self.indexed(point) {
+                Some(place) => self.unfiltered(place),
+                None => self.encodings.map(|encoding| encoding.unfiltered(0)),
+            },
             _ if self.image.resource == Resource::Linear => [0; 4],
             Op::Gather => self.gather(point),
             Op::Tex | Op::Level | Op::Grad => self.sample(point),
@@ -128,8 +133,12 @@ impl<'a> Unit<'a> {
                 }
             }
             Op::Tex | Op::Level | Op::Grad => self.quads(point, |quad| {
-                for corner in (0..4).filter(|&corner| quad.weights[corner] > 0) {
-                    record(quad.place(corner), quad.index(corner), quad.weights[corner]);
+                for corner in (0..4).filter(|&corner| quad.shares.live[corner]) {
+                    record(
+                        quad.place(corner),
+                        quad.index(corner),
+                        quad.shares.weights[corner],
+                    );
                 }
             }),
         }
@@ -182,7 +191,7 @@ impl<'a> Unit<'a> {
             let texels = self.quad_codes(quad);
             for (channel, sum) in sums.iter_mut().enumerate().take(channels) {
                 let codes = [0, 1, 2, 3].map(|corner| texels[corner][channel]);
-                sum.add(self.encodings[channel], codes, quad.weights);
+                sum.add(self.encodings[channel], codes, &quad.shares);
             }
         });
         std::array::from_fn(|channel| sums[channel].finish(self.encodings[channel]))
@@ -193,18 +202,21 @@ impl<'a> Unit<'a> {
         let encoding = self.encodings[channel];
         let quad = self.gather_quad(point);
         let texels = self.quad_codes(&quad);
+        let codes = texels.map(|texel| texel[channel]);
         quad::GATHER_ORDER.map(|corner| {
             let mut sum = Sum::EMPTY;
-            sum.add(encoding, [texels[corner][channel], 0, 0, 0], [ONE, 0, 0, 0]);
+            sum.add(encoding, codes, &quad.gather_shares(corner));
             sum.finish(encoding)
         })
     }
 
     fn offset_index(&self, point: &Point) -> [i32; 3] {
-        let (at, offset) = (
-            point.integers(),
-            self.instruction.offset.unwrap_or_default(),
-        );
+        // Linear memory ignores offsets.
+        let offset = self
+            .instruction
+            .offset
+            .filter(|_| self.image.resource != Resource::Linear);
+        let (at, offset) = (point.integers(), offset.unwrap_or_default());
         std::array::from_fn(|axis| at[axis].wrapping_add(offset[axis]))
     }
 
@@ -264,7 +276,7 @@ impl<'a> Unit<'a> {
     fn quad_codes(&self, quad: &Quad) -> [[u32; 4]; 4] {
         let mut texels = [[0; 4]; 4];
         for (corner, codes) in texels.iter_mut().enumerate() {
-            if quad.weights[corner] > 0 {
+            if quad.shares.live[corner] {
                 *codes = self.codes(quad.place(corner));
             }
         }

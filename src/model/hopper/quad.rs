@@ -1,9 +1,10 @@
 //! From a position in a level to 2×2 texels with integer weights.
 
 use super::axis::{self, Axis};
+use super::blend::Shares;
 use super::image::Place;
 use super::{ONE, Unit, cube};
-use crate::case::{Address, Filter, Point, Shape};
+use crate::case::{Address, Filter, Point, Resource, Shape};
 
 /// The corners of a quad in the order of a gather's result words.
 pub const GATHER_ORDER: [usize; 4] = [2, 3, 1, 0];
@@ -25,7 +26,9 @@ pub struct Quad {
     /// Corner 0, before the address mode.
     origin: [i32; 3],
     texels: [Option<[u32; 3]>; 4],
-    pub weights: [u32; 4],
+    pub shares: Shares,
+    /// The tap that lies past a corner of a seamless cube.
+    missing: Option<usize>,
 }
 
 impl Quad {
@@ -85,9 +88,15 @@ impl Unit<'_> {
             (0, 0)
         };
         let near = share(probe.weight, ONE - c);
-        for (z, weight) in [(z, near), (z + 1, probe.weight - near)] {
+        let live = [true, a > 0, b > 0, a > 0 && b > 0];
+        for (step, weight) in [(0, near), (1, probe.weight - near)] {
             if weight > 0 {
-                visit(&self.quad(probe, &axes, [x, y, z], split(weight, a, b)));
+                let shares = Shares {
+                    weights: split(weight, a, b),
+                    live,
+                    second_slice: step == 1 && near > 0,
+                };
+                visit(&self.quad(probe, &axes, [x, y, z + step], shares));
             }
         }
     }
@@ -104,9 +113,15 @@ impl Unit<'_> {
         };
         let axes = self.axes(probe.level, Filter::Linear);
         let [x, y] = [0, 1].map(|axis| axes[axis].pair(at[axis], false).0);
-        let mut quad = self.quad(&probe, &axes, [x, y, 0], [ONE; 4]);
-        quad.weights = [ONE; 4];
-        quad
+        self.quad(
+            &probe,
+            &axes,
+            [x, y, 0],
+            Shares {
+                live: [true; 4],
+                ..Shares::default()
+            },
+        )
     }
 
     #[inline(always)]
@@ -119,22 +134,25 @@ impl Unit<'_> {
             // the sign spills into the four bits that hold y's.
             offsets[1] = offsets[0] >> 4;
         }
+        let single_image = shape <= Shape::D2 && self.image.resource != Resource::Mipmapped;
         let axis = |index: usize| Axis {
             extent: extents[index],
             mode: match filter {
                 Filter::Linear if sampler.seamless => Address::Border,
                 Filter::Point if sampler.seamless => Address::Clamp,
+                _ if shape.is_cube() => sampler.address[index],
                 _ => sampler.effective_address(index),
             },
-            normalized: (sampler.normalized || shape.is_cube())
-                .then(|| axis::fraction_bits(extents[index])),
+            normalized: (sampler.normalized || shape.is_cube()).then(|| {
+                axis::fraction_bits(extents[0].max(extents[1]).max(extents[2]), single_image)
+            }),
             offset: offsets[index],
         };
         [axis(0), axis(1), axis(2)]
     }
 
     #[inline(always)]
-    fn quad(&self, probe: &Probe, axes: &[Axis; 3], origin: [i32; 3], weights: [u32; 4]) -> Quad {
+    fn quad(&self, probe: &Probe, axes: &[Axis; 3], origin: [i32; 3], shares: Shares) -> Quad {
         let first_slice = self.image.first_slice(probe.layer);
         let [x, y, z] = origin;
         let columns = [axes[0].resolve(x), axes[0].resolve(x + 1)];
@@ -145,7 +163,8 @@ impl Unit<'_> {
             level: probe.level,
             origin,
             texels: [texel(0), texel(1), texel(2), texel(3)],
-            weights,
+            shares,
+            missing: None,
         };
         if self.sampler.seamless && self.image.shape.is_cube() {
             quad.cross_seams(probe.face, axes[0].extent, first_slice);
@@ -167,11 +186,34 @@ impl Quad {
                 self.texels[corner] = Some([x, y, first_slice + face]);
                 continue;
             }
-            let missing = std::mem::take(&mut self.weights[corner]);
-            let third = missing / 3;
-            self.weights[corner ^ 1] += third;
-            self.weights[corner ^ 2] += third;
-            self.weights[corner ^ 3] += missing - 2 * third;
+            self.missing = Some(corner);
+            // The three are then all read, whatever their weights.
+            self.shares.live = [0, 1, 2, 3].map(|other| other != corner);
+            self.shares.weights = share_out(self.shares.weights, corner);
         }
     }
+
+    /// The weights that make one word of a gather.
+    pub fn gather_shares(&self, corner: usize) -> Shares {
+        let mut weights = [0; 4];
+        weights[corner] = ONE;
+        let weights = self
+            .missing
+            .map_or(weights, |missing| share_out(weights, missing));
+        Shares {
+            weights,
+            live: weights.map(|weight| weight > 0),
+            second_slice: false,
+        }
+    }
+}
+
+/// Gives a third of a tap's weight to each neighbour, and what remains to the tap opposite.
+fn share_out(mut weights: [u32; 4], corner: usize) -> [u32; 4] {
+    let whole = std::mem::take(&mut weights[corner]);
+    let third = (whole + 1) / 3;
+    weights[corner ^ 1] += third;
+    weights[corner ^ 2] += third;
+    weights[corner ^ 3] += whole - 2 * third;
+    weights
 }
