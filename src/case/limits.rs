@@ -54,7 +54,13 @@ impl Limits {
             (Resource::Mipmapped, Shape::D2) => flat(self.d2_mipmapped),
             (_, Shape::D1) => flat([self.d1, 1]),
             (_, Shape::D2) => flat(self.d2),
-            (_, Shape::D3) => [self.d3[0], self.d3[1], self.d3[2], 1],
+            (_, Shape::D3) => {
+                // The alternate limits trade half the width and height for twice the depth (ARR-3).
+                let [width, height, depth] = self.d3;
+                let thin = layout.extent[0] <= width / 2 && layout.extent[1] <= height / 2;
+                let factor = if thin && !layout.surface { 2 } else { 1 };
+                [width, height, depth.saturating_mul(factor), 1]
+            }
             (_, Shape::D1Layered) => [self.d1_layered[0], 1, 1, self.d1_layered[1]],
             (_, Shape::D2Layered) => [
                 self.d2_layered[0],
@@ -68,8 +74,9 @@ impl Limits {
                 [face, face, 1, faces / 6]
             }
         };
-        // No shape's surface limit is below this (ARR-3).
-        let cap = if layout.surface { 32_768 } else { u32::MAX };
+        // Only in 1D is the limit of a surface below that of a texture (ARR-3).
+        let narrow = layout.surface && layout.shape == Shape::D1;
+        let cap = if narrow { 32_768 } else { u32::MAX };
         largest.map(|limit| limit.min(cap))
     }
 

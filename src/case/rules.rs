@@ -108,6 +108,23 @@ impl Case {
     }
 }
 
+impl Layout {
+    /// How many levels store every block that a compressed view of them reads. Halving an odd
+    /// count rounds down in the array, but up in the view.
+    pub fn levels_of_whole_blocks(&self) -> u32 {
+        let stored = |level: &u32| {
+            let whole = |n: u32| {
+                let texels = n.saturating_mul(4).unbounded_shr(*level);
+                texels.div_ceil(4) <= n.unbounded_shr(*level).max(1)
+            };
+            whole(self.extent[0]) && whole(self.extent[1])
+        };
+        (0..self.levels.min(self.max_levels()))
+            .take_while(stored)
+            .count() as u32
+    }
+}
+
 impl Broken {
     #[rustfmt::skip]
     fn memory(&mut self, layout: &Layout, binding: Binding, limits: &Limits) {
@@ -147,11 +164,11 @@ impl Broken {
     #[rustfmt::skip]
     fn array_kind(&mut self, layout: &Layout) {
         let Layout { resource, shape, format, extent: [width, height, _], .. } = *layout;
-        require!(self, resource.is_array() || format.is_plain(), "FMT-5",
-            "{resource} memory holds only the eight plain formats, not {format}", "use an array");
+        require!(self, resource.is_array() || format.is_plain() || format == Format::Unorm1010102, "FMT-5",
+            "{resource} memory holds only the eight plain formats and 10:10:10:2, not {format}", "use an array");
         require!(self, !shape.is_cube() || width == height, "ARR-2",
             "a cube's face is {width}×{height}", "make the face square");
-        require!(self, !layout.gather || (shape == Shape::D2 && resource == Resource::Array), "ARR-3",
+        require!(self, !layout.gather || (shape == Shape::D2 && resource.is_array()), "ARR-3",
             "the gather flag is for 2d arrays, and this is {resource} {shape}", "drop the gather flag");
         if format.is_compressed() {
             require!(self, shape.axes() > 1, "FMT-6",
@@ -181,6 +198,15 @@ impl Broken {
             require!(self, format == Format::U32 && layout.shape.axes() > 1, "VIEW-3",
                 "a {viewed} view cannot read this array of {format}×{channels}",
                 "store the blocks in a 2d array of u32×{words}");
+            let whole = layout.levels_of_whole_blocks();
+            require!(self, levels <= whole, "VIEW-6",
+                "level {whole} of the {viewed} view has more blocks than the array stores there",
+                "keep to {whole} levels, or make the width and height powers of two");
+            let extent = layout.viewed_extent(Some(*view));
+            if let Some((name, size, limit)) = Limits::DOCUMENTED.exceeded(&Layout { extent, ..*layout }) {
+                require!(self, false, "LIM-1",
+                    "the view's {name} {size} is past the limit of {limit}", "store fewer blocks");
+            }
         }
     }
 
@@ -197,6 +223,8 @@ impl Broken {
             "the seamless flag needs a cubemap, and this is {shape}", "drop the flag");
         require!(self, format.is_plain() || !sampler.read_as_integer, "FMT-5",
             "{format} is always read as floats", "drop read_as_integer");
+        require!(self, !format.is_srgb() || sampler.srgb, "FMT-12",
+            "the driver refuses {format} without the sRGB flag", "set srgb = true (CU_TRSF_SRGB)");
     }
 
     #[rustfmt::skip]
