@@ -30,6 +30,7 @@ pub struct Axis {
     pub mode: Address,
     /// For normalized coordinates, the [`fraction_bits`].
     pub normalized: Option<u32>,
+    /// In 128ths of a texel.
     pub offset: i32,
 }
 
@@ -63,12 +64,12 @@ impl Axis {
                     Address::Wrap => fixed & ((1 << bits) - 1),
                     Address::Mirror => fixed & ((2 << bits) - 1),
                     // Far enough out that no offset leads back in.
-                    Address::Clamp | Address::Border => fixed.clamp(-16 << bits, 16 << bits),
+                    Address::Clamp | Address::Border => fixed.clamp(-32 << bits, 32 << bits),
                 };
                 (reduced * i64::from(self.extent)) >> (bits - POSITION_BITS)
             }
         };
-        position + (i64::from(self.offset) << POSITION_BITS)
+        position + (i64::from(self.offset) << (POSITION_BITS - 7))
     }
 
     /// Applies the address mode to an index. `None` is the border.

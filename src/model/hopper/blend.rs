@@ -40,17 +40,27 @@ pub struct Shares {
     /// The taps that are read: those with a share on both axes, even one that rounds to no
     /// weight. Such a tap still passes on a NaN or an infinity, and spoils a -0.
     pub live: [bool; 4],
-    /// Whether this quad and the one before are the two slices of one 3D probe.
-    pub second_slice: bool,
+    /// How many times the weights are halved: up to twice in an anisotropic filter.
+    pub halvings: u32,
+    /// Whether the adder takes this quad together with the one before, as it does the two slices
+    /// of a 3D probe.
+    pub same_batch: bool,
+}
+
+impl Shares {
+    #[inline(always)]
+    pub fn in_1024ths(&self) -> [u32; 4] {
+        self.weights.map(|weight| weight << (2 - self.halvings))
+    }
 }
 
 /// A running sum of quads.
 #[derive(Clone, Copy)]
 pub struct Sum {
     total: i64,
-    /// The latest quad of floats, held apart in case a second slice follows.
-    latest: i64,
-    /// For floats, the scale of both totals: a multiple of 4.
+    /// The quads of floats in the current batch, held apart until it ends. The newest is first.
+    batch: [i64; 4],
+    /// For floats, the scale of the total and the batch: a multiple of 4.
     exponent: u32,
     infinities: u8,
     only_minus_zero: bool,
@@ -59,7 +69,7 @@ pub struct Sum {
 impl Sum {
     pub const EMPTY: Self = Self {
         total: 0,
-        latest: 0,
+        batch: [0; 4],
         exponent: 0,
         infinities: 0,
         only_minus_zero: true,
@@ -67,7 +77,8 @@ impl Sum {
 
     #[inline(always)]
     pub fn add(&mut self, encoding: Encoding, codes: [u32; 4], shares: &Shares) {
-        let weights = shares.weights;
+        // Integer sums are exact.
+        let weights = shares.in_1024ths();
         match encoding {
             Encoding::Absent(_) => {}
             Encoding::Float => self.add_floats(SINGLE, codes, shares),
@@ -84,8 +95,8 @@ impl Sum {
 
     #[inline(always)]
     pub fn finish(mut self, encoding: Encoding) -> u32 {
-        self.total += self.latest;
-        let rounded = |total: i64| ((total + 128) >> WEIGHT_BITS) as i32;
+        self.total += self.batch.iter().sum::<i64>();
+        let rounded = |total: i64| ((total + 512) >> 10) as i32;
         match encoding {
             Encoding::Absent(word) => word,
             Encoding::Float => self.finish_float(SINGLE),
@@ -96,7 +107,7 @@ impl Sum {
             Encoding::Snorm8 => {
                 // Shifts and adds that stand in for a scale of 32767 / (127 × 256).
                 let total = self.total as i32;
-                ratio(total + (((total >> 4) + (total >> 12) + 4) >> 3), 32767)
+                ratio((2 * total + (total >> 6) + (total >> 14) + 4) >> 3, 32767)
             }
             Encoding::Srgb => {
                 let total = self.total.cast_unsigned() << self.exponent >> SRGB_BIAS;
@@ -107,7 +118,7 @@ impl Sum {
                 )
             }
             Encoding::Unsigned { bits: 32 } | Encoding::Signed { bits: 32 } => {
-                (self.total >> WEIGHT_BITS) as u32
+                (self.total >> 10) as u32
             }
             Encoding::Unsigned { .. } | Encoding::Signed { .. } => {
                 rounded(self.total).cast_unsigned()
@@ -174,18 +185,19 @@ impl Sum {
         self.accumulate(total, largest, shares);
     }
 
-    /// The adder aligns by whole hex digits. It takes the sum so far and the one or two quads of
-    /// a probe at once, and floors each of them to the unit of the largest.
+    /// The adder aligns by whole hex digits. It takes the sum so far and a batch of up to four
+    /// quads at once, and floors each of them to the unit of the largest.
     #[inline(always)]
     fn accumulate(&mut self, quad: i64, exponent: u32, shares: &Shares) {
-        let (quad, exponent) = (quad << (exponent % 4), exponent / 4 * 4);
-        if !shares.second_slice {
-            self.total += std::mem::take(&mut self.latest);
+        let (quad, exponent) = (quad << (exponent % 4) >> shares.halvings, exponent / 4 * 4);
+        if !shares.same_batch {
+            self.total += std::mem::take(&mut self.batch).iter().sum::<i64>();
         }
         let largest = self.exponent.max(exponent);
         let rise = largest - self.exponent;
-        self.total = self.total.unbounded_shr(rise) + self.latest.unbounded_shr(rise);
-        self.latest = quad.unbounded_shr(largest - exponent);
+        self.total = self.total.unbounded_shr(rise);
+        let [a, b, c, _] = self.batch.map(|held| held.unbounded_shr(rise));
+        self.batch = [quad.unbounded_shr(largest - exponent), a, b, c];
         self.exponent = largest;
     }
 

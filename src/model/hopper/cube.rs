@@ -5,7 +5,7 @@ use super::reciprocal::reciprocal;
 
 /// For each face, the axis and sign that give s and t (CUBE-1). Face `f` looks along axis
 /// `f / 2`, backwards if `f` is odd.
-const FACES: [[(usize, i8); 2]; 6] = [
+pub const FACES: [[(usize, i8); 2]; 6] = [
     [(2, -1), (1, -1)],
     [(2, 1), (1, -1)],
     [(0, 1), (2, 1)],
@@ -17,6 +17,16 @@ const FACES: [[(usize, i8); 2]; 6] = [
 /// The face that a direction points at, and s and t from 0 to 1 across it.
 pub fn project(direction: [f32; 3]) -> (u32, [f64; 2]) {
     let scaled = scale(direction);
+    let face = face(scaled);
+    let across = |(axis, sign): (usize, i8)| {
+        let minor = coordinate(scaled[axis]) * f64::from(sign);
+        ((minor.clamp(-1.0, 1.0) * 8_388_608.0).floor() / 8_388_608.0 + 1.0) / 2.0
+    };
+    (face, FACES[face as usize].map(across))
+}
+
+/// The face of a direction that [`scale`] has scaled.
+pub fn face(scaled: [f32; 3]) -> u32 {
     let [x, y, z] = scaled.map(|value| if value.is_nan() { -1.0 } else { value.abs() });
     // Ties go to z, then to y.
     let major = if z >= x && z >= y {
@@ -24,12 +34,7 @@ pub fn project(direction: [f32; 3]) -> (u32, [f64; 2]) {
     } else {
         usize::from(y >= x)
     };
-    let face = 2 * major + usize::from(coordinate(scaled[major]) < 0.0);
-    let across = |(axis, sign): (usize, i8)| {
-        let minor = coordinate(scaled[axis]) * f64::from(sign);
-        ((minor.clamp(-1.0, 1.0) * 8_388_608.0).floor() / 8_388_608.0 + 1.0) / 2.0
-    };
-    (face as u32, FACES[face].map(across))
+    2 * major as u32 + u32::from(coordinate(scaled[major]) < 0.0)
 }
 
 /// The unit does not divide. The compiler's code multiplies the direction by an approximate

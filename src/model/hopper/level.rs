@@ -30,19 +30,22 @@ impl Levels {
         let [lowest, highest] = sampler
             .lod_clamp
             .map(|lod| setting(lod.get()).clamp(0, last));
+        let steepening = match sampler.anisotropy {
+            _ if sampler.disable_trilinear_optimization => 0,
+            0..2 => 0,
+            2..4 => 2,
+            4..8 => 3,
+            _ => 4,
+        };
+        // The driver centres the steeper blend by lowering the bias, before it truncates that.
+        let start = steepening as f32 / (8 + 2 * steepening) as f32;
         Self {
-            bias: setting(sampler.lod_bias.get()),
+            bias: setting(sampler.lod_bias.get() - start),
             lowest,
             highest,
             linear: source.layout.resource == Resource::Mipmapped
                 && sampler.mip_filter == Filter::Linear,
-            steepening: match sampler.anisotropy {
-                _ if sampler.disable_trilinear_optimization => 0,
-                0..2 => 0,
-                2..4 => 2,
-                4..8 => 3,
-                _ => 4,
-            },
+            steepening,
         }
     }
 
@@ -72,9 +75,7 @@ impl Levels {
     #[inline]
     fn steepen(&self, lod: i32) -> i32 {
         let fraction = lod.cast_unsigned() % ONE;
-        let quarters = 4 + self.steepening;
-        let start = ONE / 2 * self.steepening / quarters;
-        let steeper = (fraction.saturating_sub(start) * quarters / 4).min(ONE);
+        let steeper = (fraction * (4 + self.steepening) / 4).min(ONE);
         lod - fraction.cast_signed() + steeper.cast_signed()
     }
 }

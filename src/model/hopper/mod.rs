@@ -1,6 +1,6 @@
 //! What a Hopper GPU returns, bit for bit. `docs/model.md` gives the same rules in prose.
 //!
-//! A fetch picks one or more [`Probe`]s (`level`), each probe covers one or two [`Quad`]s of
+//! A fetch picks one or more [`Probe`]s (`level`, `gradient`), each probe covers one or two [`Quad`]s of
 //! texels with integer weights (`axis`, `cube`, `quad`), and all quads form one sum (`blend`).
 
 mod axis;
@@ -8,6 +8,7 @@ mod blend;
 mod block;
 mod cube;
 mod encoding;
+mod gradient;
 mod image;
 mod level;
 mod quad;
@@ -19,10 +20,11 @@ use crate::case::{
 };
 use blend::Sum;
 use encoding::Encoding;
+use gradient::Gradients;
 use half::f16;
 use image::{Image, Place};
 use level::Levels;
-use quad::{Probe, Quad};
+use quad::{Probe, Quad, Seat};
 
 /// Weights and fractions count in 256ths.
 const ONE: u32 = 256;
@@ -33,6 +35,7 @@ pub struct Unit<'a> {
     sampler: Sampler,
     instruction: Instruction,
     levels: Levels,
+    gradients: Option<Gradients>,
     encodings: [Encoding; 4],
     /// The border colour as a texel's codes.
     border: [u32; 4],
@@ -56,7 +59,8 @@ pub struct Tap {
     pub texel: Option<[u32; 3]>,
     /// The index on each axis before the address mode.
     pub index: [i64; 3],
-    /// In 256ths. A gather's four taps are its four words, and each weighs 256.
+    /// In 256ths; the finer weights of an anisotropic filter are rounded so that they keep their
+    /// sum. A gather's four taps are its four words, and each weighs 256.
     pub weight: u32,
     /// The texel as a point fetch would return it.
     pub value: [u32; 4],
@@ -73,6 +77,7 @@ impl<'a> Unit<'a> {
             blends: sampler.filter == Filter::Linear
                 || levels.blends()
                 || (sampler.anisotropy > 1 && image.shape != Shape::D3),
+            gradients: (instruction.op == Op::Grad).then(|| Gradients::new(&image, &sampler)),
             image,
             sampler,
             instruction,
@@ -97,7 +102,10 @@ impl<'a> Unit<'a> {
         }
         Answer {
             words,
-            exact: self.instruction.op != Op::Grad,
+            exact: self
+                .gradients
+                .as_ref()
+                .is_none_or(|gradients| !gradients.is_anisotropic()),
         }
     }
 
@@ -132,15 +140,16 @@ impl<'a> Unit<'a> {
                     record(quad.place(corner), quad.index(corner), ONE);
                 }
             }
-            Op::Tex | Op::Level | Op::Grad => self.quads(point, |quad| {
-                for corner in (0..4).filter(|&corner| quad.shares.live[corner]) {
-                    record(
-                        quad.place(corner),
-                        quad.index(corner),
-                        quad.shares.weights[corner],
-                    );
-                }
-            }),
+            Op::Tex | Op::Level | Op::Grad => {
+                let mut quarters = 2;
+                self.quads(point, |quad| {
+                    for corner in (0..4).filter(|&corner| quad.shares.live[corner]) {
+                        quarters += quad.shares.in_1024ths()[corner];
+                        record(quad.place(corner), quad.index(corner), quarters / 4);
+                        quarters %= 4;
+                    }
+                });
+            }
         }
         taps
     }
@@ -153,15 +162,25 @@ impl<'a> Unit<'a> {
             _ => level::PLAIN_FETCH,
         };
         let (at, face) = self.project(point.floats());
+        let centre = Probe {
+            at,
+            face,
+            layer: point.layer,
+            level: 0,
+            weight: ONE,
+            seat: Seat::default(),
+        };
+        if let Some(gradients) = &self.gradients {
+            return gradients.probes(point, &self.levels, centre, |probe| {
+                self.cover(probe, &mut visit)
+            });
+        }
         for (level, weight) in self.levels.select(lod) {
             if weight > 0 {
-                let layer = point.layer;
                 let probe = Probe {
-                    at,
-                    face,
-                    layer,
                     level,
                     weight,
+                    ..centre
                 };
                 self.cover(&probe, &mut visit);
             }

@@ -18,6 +18,18 @@ pub struct Probe {
     pub layer: u32,
     pub level: u32,
     pub weight: u32,
+    pub seat: Seat,
+}
+
+/// A probe's place in an anisotropic filter's line. The default is a probe on its own.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Seat {
+    /// From the fetch's coordinate, in 128ths of a texel.
+    pub shift: [i32; 2],
+    /// How many times the weight is halved after its split among the texels.
+    pub halvings: u32,
+    /// Whether the adder takes this probe together with the one before.
+    pub same_batch: bool,
 }
 
 /// Four neighbours in one slice. Bit 0 of a corner's number steps x, and bit 1 steps y.
@@ -70,7 +82,7 @@ impl Unit<'_> {
     /// Visits a probe's quads: one, or two between the slices of a 3D texture.
     #[inline(always)]
     pub(super) fn cover(&self, probe: &Probe, visit: &mut impl FnMut(&Quad)) {
-        let axes = self.axes(probe.level, self.sampler.filter);
+        let axes = self.axes(probe, self.sampler.filter);
         let locate = |axis: usize| match self.sampler.filter {
             Filter::Linear => axes[axis].pair(probe.at[axis], true),
             Filter::Point => (axes[axis].nearest(probe.at[axis]), 0),
@@ -94,7 +106,8 @@ impl Unit<'_> {
                 let shares = Shares {
                     weights: split(weight, a, b),
                     live,
-                    second_slice: step == 1 && near > 0,
+                    halvings: probe.seat.halvings,
+                    same_batch: probe.seat.same_batch || (step == 1 && near > 0),
                 };
                 visit(&self.quad(probe, &axes, [x, y, z + step], shares));
             }
@@ -110,8 +123,9 @@ impl Unit<'_> {
             layer,
             level: 0,
             weight: ONE,
+            seat: Seat::default(),
         };
-        let axes = self.axes(probe.level, Filter::Linear);
+        let axes = self.axes(&probe, Filter::Linear);
         let [x, y] = [0, 1].map(|axis| axes[axis].pair(at[axis], false).0);
         self.quad(
             &probe,
@@ -125,9 +139,10 @@ impl Unit<'_> {
     }
 
     #[inline(always)]
-    fn axes(&self, level: u32, filter: Filter) -> [Axis; 3] {
+    fn axes(&self, probe: &Probe, filter: Filter) -> [Axis; 3] {
         let (shape, sampler) = (self.image.shape, &self.sampler);
-        let extents = self.image.extent(level);
+        let extents = self.image.extent(probe.level);
+        let shifts = [probe.seat.shift[0], probe.seat.shift[1], 0];
         let mut offsets = self.instruction.offset.unwrap_or_default();
         if shape == Shape::D1 {
             // A 1D fetch is a 2D fetch at y = 0. The compiler does not mask its one offset, so
@@ -146,7 +161,7 @@ impl Unit<'_> {
             normalized: (sampler.normalized || shape.is_cube()).then(|| {
                 axis::fraction_bits(extents[0].max(extents[1]).max(extents[2]), single_image)
             }),
-            offset: offsets[index],
+            offset: offsets[index] * 128 + shifts[index],
         };
         [axis(0), axis(1), axis(2)]
     }
@@ -203,7 +218,7 @@ impl Quad {
         Shares {
             weights,
             live: weights.map(|weight| weight > 0),
-            second_slice: false,
+            ..Shares::default()
         }
     }
 }

@@ -1,0 +1,87 @@
+//! The two gradients in texels.
+//!
+//! The unit takes 1D and 2D gradients as operands. For 3D textures and cubes, code from the
+//! compiler or driver adds each gradient to the coordinate in a neighbouring lane, and the unit
+//! subtracts again.
+
+use super::super::cube;
+use super::rough::Rough;
+use crate::case::{Float, Point, Shape};
+use std::array::from_fn;
+
+pub type Vector = [Rough; 3];
+
+/// A lane coordinate from here up is infinitely far from every other, and from itself.
+const HUGE: f32 = (1u128 << 97) as f32;
+
+pub struct Pair {
+    pub dx: Vector,
+    pub dy: Vector,
+    /// False when a gradient leaves the cube face of the fetch.
+    pub coplanar: bool,
+}
+
+#[inline]
+pub fn in_texels(shape: Shape, scale: Vector, point: &Point) -> Pair {
+    let at = point.floats();
+    let moved = |gradient: [Float; 3]| from_fn(|axis| at[axis] + gradient[axis].get());
+    if shape.is_cube() {
+        let [centre, x, y] = [at, moved(point.dx), moved(point.dy)].map(OnCube::new);
+        return Pair {
+            dx: centre.towards(&x, scale[0]),
+            dy: centre.towards(&y, scale[0]),
+            coplanar: x.face == centre.face && y.face == centre.face,
+        };
+    }
+    let [dx, dy] = [point.dx, point.dy].map(|gradient| match shape {
+        Shape::D3 => {
+            let to: [f32; 3] = moved(gradient);
+            from_fn(|axis| distance(at[axis], to[axis]) * scale[axis])
+        }
+        _ => from_fn(|axis| Rough::from_float(gradient[axis].get()) * scale[axis]),
+    });
+    Pair {
+        dx,
+        dy,
+        coplanar: true,
+    }
+}
+
+#[inline]
+fn distance(from: f32, to: f32) -> Rough {
+    if from.abs() >= HUGE || to.abs() >= HUGE {
+        Rough::INFINITY
+    } else {
+        Rough::between(from, to)
+    }
+}
+
+/// A point on the surface of the cube that spans -1 to 1.
+struct OnCube {
+    face: u32,
+    position: [f32; 3],
+}
+
+impl OnCube {
+    fn new(direction: [f32; 3]) -> Self {
+        let mut position = cube::scale(direction);
+        let face = cube::face(position);
+        position[face as usize / 2] = if face.is_multiple_of(2) { 1.0 } else { -1.0 };
+        Self { face, position }
+    }
+
+    /// The way to another point along s, t and the face's normal. A neighbouring face is unfolded
+    /// into the plane of this one, and the way to the opposite face leads through the cube.
+    fn towards(&self, other: &Self, scale: Rough) -> Vector {
+        let mut way: Vector =
+            from_fn(|axis| distance(self.position[axis], other.position[axis]) * scale);
+        let [own, others] = [self.face, other.face].map(|face| face as usize / 2);
+        if own != others {
+            way[others] = way[others].abs() + way[own].abs();
+            way[own] = Rough::ZERO;
+        }
+        let [s, t] = cube::FACES[self.face as usize]
+            .map(|(axis, sign)| if sign < 0 { -way[axis] } else { way[axis] });
+        [s, t, way[own]]
+    }
+}
