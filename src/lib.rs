@@ -6,3 +6,5 @@ mod generate;
 mod kernel;
 mod model;
 mod random;
+#[cfg(test)]
+mod testing;

@@ -1,6 +1,7 @@
 //! A case is a small program: textures, a kernel that fetches from them, and steps.
 
 mod fetch;
+mod file;
 mod float;
 mod format;
 mod kernel;
@@ -19,8 +20,9 @@ mod validate;
 
 pub(crate) use named::named_enum;
 pub use {
-    fetch::*, float::*, format::*, kernel::*, layout::*, limits::*, named::Named, observed::*,
-    rules::*, sampler::*, schedule::*, state::*, step::*, texels::*, texture::*, validate::*,
+    fetch::*, file::*, float::*, format::*, kernel::*, layout::*, limits::*, named::Named,
+    observed::*, rules::*, sampler::*, schedule::*, state::*, step::*, texels::*, texture::*,
+    validate::*,
 };
 
 use serde::{Deserialize, Serialize};

@@ -368,7 +368,7 @@ impl Layout {
         Ok(())
     }
 
-    fn written_bytes(&self, region: Option<Region>) -> usize {
+    pub(super) fn written_bytes(&self, region: Option<Region>) -> usize {
         region.map_or_else(|| self.bytes(), |region| self.region_bytes(&region))
     }
 }

@@ -1,0 +1,311 @@
+//! Reads fetches, the kernel, the launch and steps.
+
+use super::{
+    read::{self, TEXEL_KEYS},
+    value::{Parsed, Table, Value},
+};
+use crate::case::{
+    Arithmetic, Compile, Fetch, Float, Instruction, Kernel, Launch, Op, Point, Points, Region,
+    ResultType, Shape, Step, Texture, named_enum,
+};
+
+const FETCH_KEYS: [&str; 13] = [
+    "op",
+    "result",
+    "at",
+    "layer",
+    "lod",
+    "dx",
+    "dy",
+    "component",
+    "offset",
+    "query",
+    "sweep",
+    "texture",
+    "used",
+];
+
+fn texture_index(value: Value, textures: &[Texture]) -> Parsed<usize> {
+    let (index, count) = (value.index()?, textures.len());
+    if index >= count {
+        return Err(value.error(format!(
+            "there is no texture {index}: the case has {count}, counted from 0"
+        )));
+    }
+    Ok(index)
+}
+
+pub fn fetch(value: Value, textures: &[Texture]) -> Parsed<Fetch> {
+    let table = value.table(&FETCH_KEYS)?;
+    let indices = table.or("texture", vec![0], |list| {
+        list.list(|index| texture_index(index, textures))
+    })?;
+    let texture = indices.first().and_then(|&first| textures.get(first));
+    let texture = texture.ok_or_else(|| table.error("a fetch needs a texture"))?;
+    let shape = texture.layout.shape;
+    let op = table.or_default("op", Value::name)?;
+    for (key, owner) in [
+        ("lod", Op::Level),
+        ("dx", Op::Grad),
+        ("dy", Op::Grad),
+        ("component", Op::Gather),
+        ("query", Op::Query),
+    ] {
+        if op != owner {
+            table.forbid(
+                key,
+                &format!("this goes with op = \"{owner}\", not \"{op}\""),
+            )?;
+        }
+    }
+    if !shape.is_layered() {
+        table.forbid("layer", &format!("a {shape} texture has no layers"))?;
+    }
+    let suited = match op {
+        Op::Query | Op::Load => ResultType::U32,
+        _ => texture
+            .layout
+            .viewed_format(texture.view)
+            .0
+            .result(texture.sampler.read_as_integer),
+    };
+    let instruction = Instruction {
+        op,
+        result: table.or("result", suited, Value::name)?,
+        component: table.or_default("component", Value::count)?,
+        offset: table.optional("offset", |list| {
+            list.padded([shape.axes(); 2], 0, Value::integer)
+        })?,
+        query: table.or_default("query", Value::name)?,
+    };
+    let points = points(table, op, shape)?;
+    Ok(Fetch {
+        instruction,
+        textures: indices,
+        used: table.or("used", 4, Value::count)?,
+        points,
+    })
+}
+
+fn points(table: Table, op: Op, shape: Shape) -> Parsed<Points> {
+    let count = shape.coordinates();
+    let least = if op == Op::Query { 1 } else { count };
+    let coordinates = |list: Value| {
+        list.padded([least, count], 0, |value| match op.takes_integers() {
+            true => value.integer().map(i32::cast_unsigned),
+            false => value.float().map(|float| float.0),
+        })
+    };
+    let point = |list: Value| {
+        Ok(Point {
+            at: coordinates(list)?,
+            ..Point::default()
+        })
+    };
+    let Some(sweep) = table.get("sweep") else {
+        let mut points = table.require("at")?.list(point)?;
+        operands(table, op, count, &mut points)?;
+        return Ok(Points::List(points));
+    };
+    table.forbid("at", "give either \"at\" or \"sweep\"")?;
+    let sweep = sweep.table(&["from", "step", "count"])?;
+    let mut first = [point(sweep.require("from")?)?];
+    operands(table, op, count, &mut first)?;
+    Ok(Points::Sweep {
+        first: first[0],
+        step: coordinates(sweep.require("step")?)?,
+        count: sweep
+            .require("count")?
+            .padded([least, count], 1, Value::count)?,
+    })
+}
+
+/// Fills in the layer, level and gradients of each point.
+fn operands(table: Table, op: Op, axes: usize, points: &mut [Point]) -> Parsed<()> {
+    let gradient = |list: Value| list.padded([axes; 2], Float::ZERO, Value::float);
+    // C++ passes the layer as an int, so -1 is accepted for its bits.
+    let layer = |value: Value| {
+        value
+            .whole_in(i32::MIN.into(), u32::MAX.into())
+            .map(|layer| layer as u32)
+    };
+    if let Some(layers) = table.get("layer") {
+        assign(layers, points, layer, |point| &mut point.layer)?;
+    }
+    if op == Op::Level {
+        assign(table.require("lod")?, points, Value::float, |point| {
+            &mut point.lod
+        })?;
+    } else if op == Op::Grad {
+        assign(table.require("dx")?, points, gradient, |point| {
+            &mut point.dx
+        })?;
+        assign(table.require("dy")?, points, gradient, |point| {
+            &mut point.dy
+        })?;
+    }
+    Ok(())
+}
+
+/// Takes one entry a point, or a lone number for all of them.
+fn assign<'a, T: Copy>(
+    list: Value<'a>,
+    points: &mut [Point],
+    read: impl Fn(Value<'a>) -> Parsed<T>,
+    field: impl Fn(&mut Point) -> &mut T,
+) -> Parsed<()> {
+    let entries = list.list(read)?;
+    let (given, needed) = (entries.len(), points.len());
+    if list.is_list() && given != needed {
+        return Err(list.error(format!(
+            "expected an entry for each of the {needed} fetches, found {given}"
+        )));
+    }
+    points
+        .iter_mut()
+        .zip(entries.iter().cycle())
+        .for_each(|(point, entry)| *field(point) = *entry);
+    Ok(())
+}
+
+pub fn kernel(value: Value) -> Parsed<Kernel> {
+    let table = value.table(&[
+        "taps",
+        "trips",
+        "rolled",
+        "branch",
+        "helper",
+        "handles",
+        "precision",
+        "factor",
+        "accumulate",
+        "target",
+        "optimization",
+        "registers",
+    ])?;
+    let arithmetic = match table.get("precision") {
+        Some(precision) => Some(Arithmetic {
+            precision: precision.name()?,
+            factor: table.or_default("factor", Value::name)?,
+            accumulate: table.or_default("accumulate", Value::flag)?,
+        }),
+        None => {
+            let because = "arithmetic needs precision = \"f32\" or \"f64\"";
+            table
+                .forbid("factor", because)
+                .and(table.forbid("accumulate", because))?;
+            None
+        }
+    };
+    let target = |value: Value| {
+        let name = value.text()?.trim().to_ascii_lowercase();
+        let number = name
+            .strip_prefix("sm_")
+            .and_then(|number| number.parse().ok());
+        number.ok_or_else(|| value.error("expected a target such as \"sm_75\""))
+    };
+    let usual = Compile::default();
+    Ok(Kernel {
+        taps: table.or("taps", 1, Value::count)?,
+        trips: table.or("trips", 1, Value::count)?,
+        rolled: table.or_default("rolled", Value::flag)?,
+        branch: table.or_default("branch", Value::name)?,
+        helper: table.or_default("helper", Value::name)?,
+        handles: table.or_default("handles", Value::name)?,
+        arithmetic,
+        compile: Compile {
+            target: table.or("target", usual.target, target)?,
+            optimization: table.or("optimization", usual.optimization, Value::count)?,
+            registers: table.optional("registers", Value::count)?,
+        },
+    })
+}
+
+pub fn launch(value: Value) -> Parsed<Launch> {
+    let table = value.table(&["block", "grid", "access", "repeats"])?;
+    let sizes = |list: Value| list.padded([1, 2], 1, Value::count);
+    Ok(Launch {
+        block: table.or("block", Launch::default().block, sizes)?,
+        grid: table.optional("grid", sizes)?,
+        access: table.or_default("access", Value::name)?,
+        repeats: table.or("repeats", 1, Value::count)?,
+    })
+}
+
+named_enum!(Action {
+    Fetch = "fetch",
+    Write = "write",
+    Set = "set",
+    Rebind = "rebind",
+    Recreate = "recreate",
+    Hold = "hold",
+    SwitchStream = "switch-stream",
+    Describe = "describe",
+});
+
+pub fn step(value: Value, textures: &[Texture]) -> Parsed<Step> {
+    let missing = || value.error("a step is a table with a key \"do\", such as do = \"fetch\"");
+    let action = value.peek("do").ok_or_else(missing)?.name()?;
+    let own_keys = match action {
+        Action::Fetch | Action::SwitchStream => vec![],
+        Action::Write => [
+            &["texture", "via", "level", "origin", "size"][..],
+            &TEXEL_KEYS,
+        ]
+        .concat(),
+        Action::Set => [&["texture"][..], &read::setting_keys()].concat(),
+        Action::Rebind => vec!["texture", "to"],
+        Action::Recreate => vec!["texture", "times"],
+        Action::Hold => vec!["texture", "count"],
+        Action::Describe => vec!["texture"],
+    };
+    let table = value.table(&[&["do"][..], &own_keys].concat())?;
+    let texture = table.or_default("texture", |index| texture_index(index, textures))?;
+    Ok(match action {
+        Action::Fetch => Step::Fetch,
+        Action::Write => write(table, texture, textures)?,
+        Action::Set => match read::settings(table)?[..] {
+            [setting] => Step::Set { texture, setting },
+            _ => return Err(table.error("a \"set\" step changes exactly one setting")),
+        },
+        Action::Rebind => Step::Rebind {
+            texture,
+            to: texture_index(table.require("to")?, textures)?,
+        },
+        Action::Recreate => Step::Recreate {
+            texture,
+            times: table.or("times", 1, Value::count)?,
+        },
+        Action::Hold => Step::Hold {
+            texture,
+            count: table.require("count")?.count()?,
+        },
+        Action::SwitchStream => Step::SwitchStream,
+        Action::Describe => Step::Describe { texture },
+    })
+}
+
+fn write(table: Table, texture: usize, textures: &[Texture]) -> Parsed<Step> {
+    let layout = &textures[texture].layout;
+    let region = match table.get("size") {
+        Some(size) => Some(Region {
+            level: table.or_default("level", Value::count)?,
+            origin: table.or_default("origin", |list| list.padded([1, 3], 0, Value::count))?,
+            size: size.padded([1, 3], 1, Value::count)?,
+        }),
+        None => {
+            let because = "a write to part of a texture needs a \"size\"";
+            table
+                .forbid("level", because)
+                .and(table.forbid("origin", because))?;
+            None
+        }
+    };
+    let texels = read::texels(table, layout.format, layout.written_bytes(region))?;
+    Ok(Step::Write {
+        texture,
+        via: table.or_default("via", Value::name)?,
+        region,
+        texels,
+    })
+}

@@ -1,0 +1,177 @@
+use super::*;
+use crate::testing::{FAMILIES, recordings};
+
+const CLEAN: &str = r#"version = 1
+[texture]
+resource = "array"
+shape = "1d"
+format = "f32"
+channels = 1
+extent = [2]
+hex = "0000803f00000040"
+[sampler]
+filter = "linear"
+address = ["border"]
+[fetch]
+op = "tex"
+result = "f32"
+at = [[1.0], [0.25]]
+"#;
+
+fn error_of(from: &str, to: &str) -> String {
+    assert!(CLEAN.contains(from));
+    CaseFile::parse(&CLEAN.replace(from, to))
+        .unwrap_err()
+        .to_string()
+}
+
+#[test]
+fn recordings_survive_a_round_trip() {
+    for (name, file) in FAMILIES.iter().flat_map(|family| recordings(family)) {
+        assert_eq!(CaseFile::parse(&file.to_toml()).unwrap(), file, "{name}");
+    }
+}
+
+#[test]
+fn other_spellings_read_as_the_clean_file() {
+    let clean = CaseFile::parse(CLEAN).unwrap();
+    for text in [
+        CLEAN.replace('\n', "\r\n"),
+        format!("\u{feff}{CLEAN}"),
+        CLEAN
+            .replace("\"linear\"", "\"LINEAR\"")
+            .replace("\"f32\"", "\"F32\"")
+            .replace("1d", "1D"),
+        CLEAN.replace("[1.0]", "[1]"),
+        CLEAN.replace("[1.0]", "[\"0x3F800000\"]"),
+        CLEAN.replace("[[1.0], [0.25]]", "[1.0, 0.25]"),
+        CLEAN.replace(
+            "\"0000803f00000040\"",
+            "\"\"\"\r\n00 00 80 3F\r\n\t00000040 \"\"\"",
+        ),
+        CLEAN.replace("hex = \"0000803f00000040\"", "values = [1, 2.0]"),
+        CLEAN.replace("extent = [2]", "extent = [2.0]"),
+    ] {
+        assert_eq!(CaseFile::parse(&text).unwrap(), clean, "{text}");
+    }
+}
+
+#[test]
+fn errors_name_the_line_key_and_cause() {
+    for (from, to, message) in [
+        (
+            "filter",
+            "fliter",
+            "line 10: sampler.fliter: unknown key \"fliter\"; did you mean \"filter\"?",
+        ),
+        (
+            "\"border\"",
+            "\"boarder\"",
+            "line 11: sampler.address: unknown value \"boarder\"; did you mean \"border\"?",
+        ),
+        (
+            "[2]",
+            "[3]",
+            "line 8: texture.hex: the texels take 12 bytes, but 8 are given",
+        ),
+        (
+            "[2]",
+            "[0]",
+            "line 7: texture.extent: an extent is at least 1",
+        ),
+        (
+            "[2]",
+            "[-2]",
+            "line 7: texture.extent: expected a whole number from 0 to 4294967295, found -2",
+        ),
+        (
+            "[2]",
+            "[4000000000]",
+            "line 7: texture.extent: 16000000000 bytes of texels are past the limit",
+        ),
+        (
+            "[0.25]",
+            "[0.25, 1]",
+            "line 15: fetch.at: expected a list of 1, found 2",
+        ),
+        (
+            "[0.25]",
+            "[0x3f800000]",
+            "line 15: fetch.at: expected a decimal number, or a bit pattern in quotes",
+        ),
+        (
+            "[[1.0], [0.25]]",
+            "[]",
+            "line 15: fetch.at: a fetch needs 1 to",
+        ),
+        (
+            "op = \"tex\"",
+            "lod = [1, 2]",
+            "line 13: fetch.lod: this goes with op = \"level\"",
+        ),
+        (
+            "version = 1",
+            "version = 2\nnovel = 1",
+            "line 1: version: this texfuzz reads version 1",
+        ),
+        ("version = 1", "", "line 1: the key \"version\" is missing"),
+        ("channels = 1", "channels = one", "line 6: channels: "),
+        (
+            "[fetch]",
+            "[launch]\nblock = [64, 64]\n[fetch]",
+            "line 13: launch.block: a block has 1 to 1024 threads",
+        ),
+        (
+            "[fetch]",
+            "[observed]\nwords = [\"0 0 0 0\"]\n[fetch]",
+            "line 13: observed.words: expected an entry for each of the 2",
+        ),
+    ] {
+        let error = error_of(from, to);
+        assert!(error.starts_with(message), "{error}");
+    }
+}
+
+#[test]
+fn a_sweep_past_the_limit_is_refused_before_it_is_expanded() {
+    let error = error_of(
+        "at = [[1.0], [0.25]]",
+        "sweep = { from = [0], step = [1], count = [4000000000] }",
+    );
+    assert!(
+        error.contains("fetch.sweep: a fetch needs 1 to 33554432 points"),
+        "{error}"
+    );
+}
+
+#[test]
+fn a_load_outside_its_memory_is_refused() {
+    let text = CLEAN
+        .replace("\"array\"", "\"linear\"")
+        .replace("\"tex\"", "\"load\"");
+    let error = CaseFile::parse(&text.replace("[[1.0], [0.25]]", "[[2]]")).unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .contains("a load must stay inside the extent"),
+        "{error}"
+    );
+}
+
+#[test]
+fn messages_cannot_steer_a_terminal() {
+    assert!(!error_of("\"border\"", "\"\\u001b[2J\"").contains('\x1b'));
+}
+
+#[test]
+fn recording_keeps_comments() {
+    let recorded = recordings("point").remove(0).1;
+    let original = format!(
+        "# Mine.\n{}",
+        CaseFile::from(recorded.case.clone()).to_toml()
+    );
+    let once = recorded.with_observed_in(&original).unwrap();
+    assert!(once.starts_with(&original));
+    assert_eq!(CaseFile::parse(&once).unwrap(), recorded);
+    assert_eq!(recorded.with_observed_in(&once).unwrap(), once);
+}
