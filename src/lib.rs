@@ -6,5 +6,9 @@ mod generate;
 mod kernel;
 mod model;
 mod random;
+mod sim;
 #[cfg(test)]
 mod testing;
+
+#[doc(hidden)]
+pub use sim::library_symbol as simulated_driver_symbol;

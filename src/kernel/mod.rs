@@ -27,7 +27,7 @@ pub fn fill(template: &str, values: &[(&str, &str)]) -> String {
     values.iter().fold(template.to_owned(), replace)
 }
 
-fn geometry(shape: Shape) -> &'static str {
+pub fn geometry(shape: Shape) -> &'static str {
     match shape {
         Shape::D1 => "1d",
         Shape::D2 => "2d",

@@ -1,0 +1,122 @@
+//! A context: everything that lives on one device, with its streams and events.
+
+use super::{
+    Outcome,
+    array::{Array, Level},
+    boundary::Out,
+    fault::{Faults, History},
+    memory::Memory,
+    module::{Function, Module},
+    new_handle, require,
+    texture::Texture,
+};
+use crate::driver::code;
+use std::collections::BTreeMap;
+
+/// Handles 0 to 2 are CUDA's built-in streams.
+const LAST_BUILT_IN_STREAM: u64 = 2;
+
+/// The live handles of one kind.
+pub struct Handles<T>(BTreeMap<u64, T>);
+
+impl<T> Default for Handles<T> {
+    fn default() -> Self {
+        Self(BTreeMap::new())
+    }
+}
+
+impl<T> Handles<T> {
+    pub fn add(&mut self, value: T) -> u64 {
+        self.add_as(new_handle(), value)
+    }
+
+    pub fn add_as(&mut self, handle: u64, value: T) -> u64 {
+        self.0.insert(handle, value);
+        handle
+    }
+
+    pub fn get(&self, handle: u64) -> Outcome<&T> {
+        self.0.get(&handle).ok_or(code::INVALID_HANDLE)
+    }
+
+    pub fn get_mut(&mut self, handle: u64) -> Outcome<&mut T> {
+        self.0.get_mut(&handle).ok_or(code::INVALID_HANDLE)
+    }
+
+    pub fn remove(&mut self, handle: u64) -> Outcome<T> {
+        self.0.remove(&handle).ok_or(code::INVALID_HANDLE)
+    }
+}
+
+#[derive(Default)]
+pub struct Context {
+    pub handle: u64,
+    pub faults: Faults,
+    pub history: History,
+    /// The error of a launch that faulted, which every later call returns.
+    pub ruined: Option<u32>,
+    pub memory: Memory,
+    pub arrays: Handles<Array>,
+    /// What a `CUarray` names: a plain array's only level, or one of a mipmapped array's.
+    pub levels: Handles<Level>,
+    pub objects: Handles<Texture>,
+    /// Handles of destroyed objects, which NVIDIA's driver hands out again.
+    pub spare_objects: Vec<u64>,
+    pub references: Handles<Texture>,
+    /// The `CUarray` behind each surface.
+    pub surfaces: Handles<u64>,
+    pub modules: Handles<Module>,
+    pub functions: Handles<Function>,
+    streams: Handles<()>,
+    events: Handles<()>,
+}
+
+impl Context {
+    pub fn new(faults: Faults) -> Self {
+        Self {
+            handle: new_handle(),
+            faults,
+            ..Self::default()
+        }
+    }
+
+    pub fn synchronize(&self) -> Outcome {
+        self.history.wait_for_device();
+        Ok(())
+    }
+
+    pub fn check_stream(&self, stream: u64) -> Outcome {
+        if stream > LAST_BUILT_IN_STREAM {
+            self.streams.get(stream)?;
+        }
+        Ok(())
+    }
+
+    pub fn create_stream(&mut self, stream: Out<u64>, flags: u32) -> Outcome {
+        require(flags <= 1)?;
+        stream.write(self.streams.add(()))
+    }
+
+    pub fn destroy_stream(&mut self, stream: u64) -> Outcome {
+        self.streams.remove(stream)
+    }
+
+    pub fn wait_for_event(&self, stream: u64, event: u64, flags: u32) -> Outcome {
+        require(flags == 0)?;
+        self.record_event(event, stream)
+    }
+
+    pub fn create_event(&mut self, event: Out<u64>, flags: u32) -> Outcome {
+        require(flags < 8)?;
+        event.write(self.events.add(()))
+    }
+
+    pub fn record_event(&self, event: u64, stream: u64) -> Outcome {
+        self.events.get(event)?;
+        self.check_stream(stream)
+    }
+
+    pub fn destroy_event(&mut self, event: u64) -> Outcome {
+        self.events.remove(event)
+    }
+}

@@ -1,0 +1,145 @@
+//! Copies between host memory, device memory and arrays.
+
+use super::{
+    Outcome,
+    boundary::{In, read_host, write_host},
+    context::Context,
+    require,
+};
+use crate::driver::{abi::*, code::INVALID_VALUE};
+
+/// One end of a box copy, checked against its memory.
+struct End {
+    place: Place,
+    /// Bytes to the box's first byte, to the next row, and to the next slice.
+    start: usize,
+    pitch: usize,
+    slice: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Place {
+    Host(usize),
+    Device(u64),
+    Array(u64),
+}
+
+impl End {
+    fn rows(&self, copy: &Copy3d) -> impl Iterator<Item = usize> + use<> {
+        let (start, pitch, slice, height) = (self.start, self.pitch, self.slice, copy.height);
+        (0..copy.depth).flat_map(move |z| (0..height).map(move |y| start + z * slice + y * pitch))
+    }
+}
+
+impl Context {
+    pub fn upload(&mut self, to: u64, from: usize, bytes: usize) -> Outcome {
+        if bytes > 0 {
+            self.memory.check_host(from, bytes)?;
+            read_host(from, self.memory.get_mut(to, bytes).ok_or(INVALID_VALUE)?);
+        }
+        Ok(())
+    }
+
+    pub fn download(&self, to: usize, from: u64, bytes: usize) -> Outcome {
+        self.synchronize()?;
+        if bytes > 0 {
+            self.memory.check_host(to, bytes)?;
+            write_host(to, self.memory.get(from, bytes).ok_or(INVALID_VALUE)?);
+        }
+        Ok(())
+    }
+
+    pub fn upload_on(&mut self, to: u64, from: usize, bytes: usize, stream: u64) -> Outcome {
+        self.check_stream(stream)?;
+        self.upload(to, from, bytes)
+    }
+
+    pub fn copy_box_on(&mut self, copy: In<Copy3d>, stream: u64) -> Outcome {
+        self.check_stream(stream)?;
+        self.copy_box(copy)
+    }
+
+    pub fn copy_box(&mut self, copy: In<Copy3d>) -> Outcome {
+        let copy = copy.read()?;
+        if [copy.row_bytes, copy.height, copy.depth].contains(&0) {
+            return Ok(());
+        }
+        let (from, to) = (self.end(&copy.from, &copy)?, self.end(&copy.to, &copy)?);
+        let mut row = vec![0; copy.row_bytes];
+        for (from_at, to_at) in from.rows(&copy).zip(to.rows(&copy)) {
+            self.read_row(from.place, from_at, &mut row)?;
+            self.write_row(to.place, to_at, &row)?;
+        }
+        Ok(())
+    }
+
+    fn end(&self, side: &CopySide, copy: &Copy3d) -> Outcome<End> {
+        let reach = |from: usize, count: usize| from.checked_add(count).ok_or(INVALID_VALUE);
+        let right = reach(side.x_bytes, copy.row_bytes)?;
+        let (bottom, back) = (reach(side.y, copy.height)?, reach(side.z, copy.depth)?);
+        require(side.lod == 0 && side.reserved == 0)?;
+        let (place, first, pitch, rows) = match side.memory {
+            MEMORY_HOST => (Place::Host(side.host), 0, side.pitch, side.height),
+            MEMORY_DEVICE => (Place::Device(side.device), 0, side.pitch, side.height),
+            MEMORY_ARRAY => {
+                let level = self.levels.get(side.array as u64)?;
+                let layout = &self.arrays.get(level.array)?.layout;
+                let [width, rows, slices] = layout.level(level.number).size.map(|n| n as usize);
+                let element = layout.element_bytes();
+                require(side.x_bytes.is_multiple_of(element) && right.is_multiple_of(element))?;
+                require(back <= slices)?;
+                let first = layout.level_start(level.number);
+                (Place::Array(level.array), first, width * element, rows)
+            }
+            _ => return Err(INVALID_VALUE),
+        };
+        // A pitch or height of 0 means that the box fills its memory.
+        let pitch = if pitch == 0 { copy.row_bytes } else { pitch };
+        let rows = if rows == 0 { copy.height } else { rows };
+        require(right <= pitch && bottom <= rows)?;
+        let slice = pitch.checked_mul(rows).ok_or(INVALID_VALUE)?;
+        slice.checked_mul(back).ok_or(INVALID_VALUE)?;
+        let span = (back - 1) * slice + (bottom - 1) * pitch + right;
+        match place {
+            Place::Host(address) => self.memory.check_host(address, span)?,
+            Place::Device(address) => require(self.memory.get(address, span).is_some())?,
+            Place::Array(_) => {}
+        }
+        Ok(End {
+            place,
+            start: first + side.z * slice + side.y * pitch + side.x_bytes,
+            pitch,
+            slice,
+        })
+    }
+
+    fn read_row(&self, place: Place, at: usize, row: &mut [u8]) -> Outcome {
+        match place {
+            Place::Host(address) => read_host(address + at, row),
+            Place::Device(address) => {
+                let from = self.memory.get(address + at as u64, row.len());
+                row.copy_from_slice(from.ok_or(INVALID_VALUE)?);
+            }
+            Place::Array(array) => {
+                row.copy_from_slice(&self.arrays.get(array)?.texels[at..at + row.len()]);
+            }
+        }
+        Ok(())
+    }
+
+    fn write_row(&mut self, place: Place, at: usize, row: &[u8]) -> Outcome {
+        match place {
+            Place::Host(address) => write_host(address + at, row),
+            Place::Device(address) => {
+                let to = self.memory.get_mut(address + at as u64, row.len());
+                to.ok_or(INVALID_VALUE)?.copy_from_slice(row);
+            }
+            Place::Array(array) => {
+                let array = self.arrays.get_mut(array)?;
+                array.write(at, row);
+                array.copied_last = true;
+            }
+        }
+        Ok(())
+    }
+}

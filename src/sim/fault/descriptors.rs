@@ -1,0 +1,159 @@
+//! Faults that depend on descriptors and on the order of calls.
+
+use super::{Fault, Faults};
+use crate::{
+    case::{Address, Binding, Filter, Format, Layout, Limits, Resource, Sampler, Shape},
+    driver::{code, encode},
+    sim::{Outcome, require, texture::Snapshot},
+};
+use signal_hook::{consts::SIGSEGV, low_level};
+use std::rc::Rc;
+
+const LEAKED_BYTES: usize = 32 << 10;
+/// Parts of the names that a half-missing driver lacks.
+#[rustfmt::skip]
+const MISSING: [&str; 9] = [
+    "HostAlloc", "HostGet", "FreeHost", "Stream", "Event", "Async", "TexRef", "Surf", "Mipmapped",
+];
+
+/// What a faulty context keeps from one call to the next.
+#[derive(Default)]
+pub struct History {
+    cube_destroyed: bool,
+    hung: bool,
+}
+
+/// What a faulty driver keeps for an object, or for a reference since it was bound.
+#[derive(Default)]
+pub struct Remembered {
+    is_cube: bool,
+    texels: Option<Rc<Vec<u8>>>,
+    sampler: Option<Sampler>,
+}
+
+impl Remembered {
+    pub fn over(layout: &Layout) -> Self {
+        Self {
+            is_cube: layout.shape.is_cube(),
+            ..Self::default()
+        }
+    }
+}
+
+impl History {
+    pub fn destroyed(&mut self, object: &Remembered) {
+        self.cube_destroyed |= object.is_cube;
+    }
+
+    pub fn wait_for_device(&self) {
+        if self.hung {
+            loop {
+                std::thread::park();
+            }
+        }
+    }
+}
+
+fn replace(sampler: &mut Sampler, from: Address, to: Address) {
+    sampler.address = (sampler.address).map(|mode| if mode == from { to } else { mode });
+}
+
+impl Faults {
+    /// Whether the driver lacks a function.
+    pub fn hide(self, name: &str) -> bool {
+        self.has(Fault::HalfMissing)
+            && (name.starts_with("cuTexObjectGet") || MISSING.iter().any(|it| name.contains(it)))
+    }
+
+    pub fn limits(self) -> Limits {
+        let mut limits = Limits::DOCUMENTED;
+        if self.has(Fault::NotSupported) {
+            (limits.cube, limits.cube_layered) = (0, [0; 2]);
+        }
+        limits
+    }
+
+    pub fn admit_array(self, layout: &Layout) -> Outcome {
+        self.support(
+            layout.resource == Resource::Mipmapped
+                || layout.format.is_compressed()
+                || layout.shape.is_cube(),
+        )
+    }
+
+    fn support(self, advanced: bool) -> Outcome {
+        require(!(advanced && self.has(Fault::NotSupported))).or(Err(code::NOT_SUPPORTED))
+    }
+
+    pub fn creating_object(self, layout: &Layout, has_view: bool) -> Outcome {
+        if self.has(Fault::Crash)
+            && (layout.shape, layout.format) == (Shape::D2Layered, Format::S16)
+        {
+            // Handlers see it first, as they would a real one. Rust's own returns.
+            low_level::raise(SIGSEGV).ok();
+            low_level::emulate_default_handler(SIGSEGV).ok();
+        }
+        self.support(has_view)
+    }
+
+    pub fn leaked_bytes(self) -> usize {
+        if self.has(Fault::Leak) {
+            LEAKED_BYTES
+        } else {
+            0
+        }
+    }
+
+    /// What a getter returns for an address mode.
+    pub fn reported_mode(self, mode: u32) -> u32 {
+        if self.has(Fault::WrongGetter) && mode == encode::address(Address::Mirror) {
+            return encode::address(Address::Wrap);
+        }
+        mode
+    }
+
+    /// Changes what a launch finds behind a handle.
+    pub fn distort(self, texture: &mut Snapshot, remembered: &mut Remembered) {
+        let (resource, sampler) = (texture.layout.resource, &mut texture.sampler);
+        let by_reference = texture.binding == Binding::Reference;
+        if self.has(Fault::StaleSetting) && by_reference {
+            let first = remembered.sampler.get_or_insert(*sampler);
+            (sampler.address, sampler.filter) = (first.address, first.filter);
+        }
+        if self.has(Fault::BorderAsClamp) && resource == Resource::Pitch2d && !sampler.normalized {
+            replace(sampler, Address::Border, Address::Clamp);
+        }
+        if self.has(Fault::ReferenceMismatch) && by_reference {
+            replace(sampler, Address::Mirror, Address::Wrap);
+        }
+        if self.has(Fault::StaleUpload) && resource.is_array() {
+            let earlier = remembered.texels.replace(texture.texels.clone());
+            if let Some(earlier) = earlier.filter(|_| texture.copied_last) {
+                texture.texels = earlier;
+            }
+        }
+    }
+
+    /// Called when a launch first fetches from a texture. An error ruins the context.
+    pub fn sampling(self, texture: &Snapshot, history: &mut History) -> Outcome {
+        let (layout, sampler) = (&texture.layout, &texture.sampler);
+        let filtered = sampler.filter == Filter::Linear;
+        if self.has(Fault::RuinedContext)
+            && (layout.shape, layout.channels) == (Shape::D3, 2)
+            && sampler.address[2] == Address::Mirror
+        {
+            return Err(code::ILLEGAL_ADDRESS);
+        }
+        if self.has(Fault::StickyError)
+            && history.cube_destroyed
+            && (texture.binding, layout.resource) == (Binding::Object, Resource::Pitch2d)
+            && filtered
+        {
+            return Err(code::LAUNCH_FAILED);
+        }
+        history.hung |= self.has(Fault::Hang)
+            && (layout.shape, layout.format) == (Shape::D1Layered, Format::F16)
+            && filtered;
+        Ok(())
+    }
+}

@@ -1,0 +1,211 @@
+//! Faults that change what single fetches return, and the access patterns that set them off.
+
+use super::{Fault, Faults, Miscompiled};
+use crate::{
+    case::{Filter, Float, Format, Op, Point, Resource, ResultType, Shape},
+    random::{self, Random},
+    sim::sampling::Prepared,
+};
+use std::{
+    collections::HashMap,
+    hash::{BuildHasher, RandomState},
+};
+
+const FAULTS: [Fault; 8] = [
+    Fault::LowBit,
+    Fault::WrongMipLevel,
+    Fault::WrongCubeFace,
+    Fault::SharedTexel,
+    Fault::StridedRead,
+    Fault::OneInTen,
+    Fault::BranchWidths,
+    Fault::DivergentHandles,
+];
+
+/// Both reports saw about two dozen bad texels when they read the whole of a large texture.
+const ERRORS_A_PASS: u32 = 24;
+/// Consecutive indices that make a run.
+const SHORTEST_RUN: u32 = 3;
+/// These fail half of the time, in every process.
+const WEAK_INDICES: [u32; 5] = [7, 43, 1_531, 133_067, 2_492_792];
+
+/// Consecutive indices that one thread has read from one texture.
+#[derive(Clone, Copy, Default)]
+struct Run {
+    thread: u64,
+    first: u32,
+    length: u32,
+    /// Where the latest run of the thread before this one began.
+    neighbour: Option<u32>,
+}
+
+/// Watches the fetches of one launch.
+pub struct Saboteur<'a> {
+    faults: Faults,
+    miscompiled: &'a Miscompiled,
+    random: Random,
+    unlucky_launch: bool,
+    /// Counted from 1.
+    thread: u64,
+    lane: u32,
+    fetches_of_thread: u32,
+    multi_tap: bool,
+    /// For each site, the last thread that ran it in lane 0, and what it fetched from.
+    lane_zero: HashMap<usize, (u64, usize)>,
+    /// For each weak texel, its first reader and whether it is bad in this launch.
+    weak_texels: HashMap<(u64, [u32; 3]), (u64, bool)>,
+    runs: HashMap<u64, Run>,
+}
+
+impl<'a> Saboteur<'a> {
+    pub fn new(faults: Faults, miscompiled: &'a Miscompiled) -> Option<Self> {
+        FAULTS.iter().find(|&&fault| faults.has(fault))?;
+        // The standard library seeds each `RandomState` differently, in every process.
+        let mut random = Random::new(RandomState::new().hash_one(0));
+        Some(Self {
+            faults,
+            miscompiled,
+            unlucky_launch: faults.has(Fault::OneInTen) && random.one_in(10),
+            random,
+            thread: 0,
+            lane: 0,
+            fetches_of_thread: 0,
+            multi_tap: false,
+            lane_zero: HashMap::new(),
+            weak_texels: HashMap::new(),
+            runs: HashMap::new(),
+        })
+    }
+
+    pub fn start_thread(&mut self, lane: u32) {
+        self.thread += 1;
+        (self.lane, self.fetches_of_thread) = (lane, 0);
+    }
+
+    pub fn fetch(&mut self, site: usize, all: &[Prepared], chosen: usize, at: Point) -> [u32; 4] {
+        if all[chosen].instruction.op == Op::Query {
+            return all[chosen].unit.fetch(&at).words;
+        }
+        self.fetches_of_thread += 1;
+        self.multi_tap |= self.fetches_of_thread > 1;
+        if self.miscompiled.works_once[site] && self.fetches_of_thread > 1 {
+            return [0; 4];
+        }
+        let fetch = &all[self.texture_of_lane(site, all, chosen)];
+        let (layout, point) = (&fetch.texture.layout, self.misdirect(fetch, at));
+        let mut words = fetch.unit.fetch(&point).words;
+        if self.unlucky_launch && layout.format == Format::U16 && layout.resource.is_array() {
+            words[0] ^= 0x4000_4000;
+        }
+        if fetch.texture.view.is_some() || fetch.instruction.result == ResultType::F16 {
+            return words;
+        }
+        if self.faults.has(Fault::LowBit) && is_blend(fetch, &point, words[0]) {
+            words[0] ^= 1;
+        }
+        if self.faults.has(Fault::SharedTexel) && self.shares_bad_texel(fetch, &point) {
+            words[0] |= 1 << 19;
+        }
+        if self.faults.has(Fault::StridedRead) && self.is_in_own_run(fetch, point.at[0]) {
+            words[0] ^= self.strided_flip(point.at[0], layout.extent[0], words[0]);
+        }
+        words
+    }
+
+    fn texture_of_lane(&mut self, site: usize, all: &[Prepared], chosen: usize) -> usize {
+        if self.faults.has(Fault::DivergentHandles) && all[chosen].texture.layout.shape == Shape::D3
+        {
+            match (self.lane, self.lane_zero.get(&site)) {
+                (0, _) => drop(self.lane_zero.insert(site, (self.thread, chosen))),
+                (1, Some(&(thread, theirs))) if thread + 1 == self.thread => return theirs,
+                _ => {}
+            }
+        }
+        chosen
+    }
+
+    fn misdirect(&self, fetch: &Prepared, mut point: Point) -> Point {
+        if self.faults.has(Fault::WrongMipLevel) && fetch.instruction.op == Op::Level {
+            point.lod = Float::new(point.lod.get() + 1.0);
+        }
+        if self.faults.has(Fault::WrongCubeFace) && fetch.texture.layout.shape.is_cube() {
+            let [x, y, z] = point.floats();
+            if y.abs() > x.abs().max(z.abs()) {
+                point.at = [x, -y, -z].map(f32::to_bits);
+            }
+        }
+        point
+    }
+
+    fn shares_bad_texel(&mut self, fetch: &Prepared, point: &Point) -> bool {
+        let layout = &fetch.texture.layout;
+        let [width, height, _] = layout.extent;
+        let weak_texels = (width + 1) / 16 * ((height + 57) / 64);
+        if (layout.resource, layout.format) != (Resource::Array, Format::F32) || weak_texels == 0 {
+            return false;
+        }
+        let [tap] = fetch.unit.footprint(point)[..] else {
+            return false;
+        };
+        let Some(texel) = tap.texel.filter(|[x, y, _]| (x % 16, y % 64) == (14, 6)) else {
+            return false;
+        };
+        let chances = (weak_texels / ERRORS_A_PASS).max(2);
+        let entry = self.weak_texels.entry((fetch.handle, texel));
+        let (reader, bad) = *entry.or_insert_with(|| (self.thread, self.random.one_in(chances)));
+        bad && reader != self.thread && self.multi_tap
+    }
+
+    fn is_in_own_run(&mut self, fetch: &Prepared, index: u32) -> bool {
+        let layout = &fetch.texture.layout;
+        if (layout.resource, fetch.instruction.op) != (Resource::Linear, Op::Index)
+            || layout.format.channel_bytes() != Some(4)
+        {
+            return false;
+        }
+        let run = self.runs.entry(fetch.handle).or_default();
+        if run.thread != self.thread {
+            let adjacent = run.length > 0 && run.thread + 1 == self.thread;
+            run.neighbour = adjacent.then_some(run.first);
+            (run.thread, run.length) = (self.thread, 0);
+        }
+        if run.length == 0 || index != run.first.wrapping_add(run.length) {
+            (run.first, run.length) = (index, 0);
+        }
+        run.length += 1;
+        let apart = |theirs: u32| theirs.abs_diff(run.first) >= run.length;
+        index < layout.extent[0] && run.length >= SHORTEST_RUN && run.neighbour.is_some_and(apart)
+    }
+
+    /// No bit, or one: 24 times in 25 a bit that is set.
+    fn strided_flip(&mut self, index: u32, texels: u32, word: u32) -> u32 {
+        let (chances, start) = if WEAK_INDICES.contains(&index) {
+            (2, random::mix(index.into()) as u32 % 32)
+        } else {
+            ((texels / ERRORS_A_PASS).max(32), self.random.below(32))
+        };
+        if !self.random.one_in(chances) {
+            return 0;
+        }
+        let candidates = if self.random.one_in(25) { !word } else { word };
+        let rotated = candidates.rotate_right(start);
+        (rotated & rotated.wrapping_neg()).rotate_left(start)
+    }
+}
+
+/// Whether a result lies well inside the range of its texels, so that the documents allow its
+/// neighbours too.
+fn is_blend(fetch: &Prepared, point: &Point, word: u32) -> bool {
+    let (layout, result) = (&fetch.texture.layout, f32::from_bits(word));
+    let suited = (layout.resource, layout.shape) == (Resource::Array, Shape::D2)
+        && (layout.format, fetch.instruction.op) == (Format::F32, Op::Tex)
+        && fetch.texture.sampler.filter == Filter::Linear
+        && result.is_normal();
+    suited && {
+        let taps = fetch.unit.footprint(point);
+        let mut texels = taps.iter().map(|tap| f32::from_bits(tap.value[0]));
+        let margin = result.abs() / 1024.0;
+        texels.clone().any(|texel| texel < result - margin)
+            && texels.any(|texel| texel > result + margin)
+    }
+}

@@ -1,0 +1,175 @@
+//! Loading modules and launching their kernels.
+
+use super::{
+    Outcome,
+    boundary::{In, Out},
+    context::Context,
+    fault::Miscompiled,
+    machine::{self, Grid},
+    ptx::{self, Program},
+    require,
+    texture::Texture,
+};
+use crate::{
+    case::Query,
+    driver::{abi::*, code},
+};
+use std::{ffi::c_char, rc::Rc};
+
+const DEFAULT_OPTIMIZATION: usize = 4;
+
+pub struct Module {
+    compiled: Rc<Compiled>,
+    /// A handle for each of the program's routines.
+    functions: Vec<u64>,
+}
+
+pub struct Compiled {
+    /// Its registers hold the addresses of its variables and the handles of its references.
+    pub program: Program,
+    pub miscompiled: Miscompiled,
+}
+
+#[derive(Clone)]
+pub struct Function {
+    pub compiled: Rc<Compiled>,
+    pub routine: usize,
+}
+
+impl Context {
+    pub fn load_module(
+        &mut self,
+        module: Out<u64>,
+        image: In<c_char>,
+        count: u32,
+        options: In<u32>,
+        values: In<usize>,
+    ) -> Outcome {
+        let mut optimization = DEFAULT_OPTIMIZATION;
+        for index in 0..count as usize {
+            if options.element(index)? == JIT_OPTIMIZATION_LEVEL {
+                optimization = values.element(index)?;
+            }
+        }
+        require(optimization <= DEFAULT_OPTIMIZATION)?;
+        let mut program = ptx::parse(image.text()?).map_err(|problem| {
+            eprintln!("the simulated driver cannot load this PTX: {problem}");
+            code::INVALID_PTX
+        })?;
+        self.link(&mut program)?;
+        let miscompiled = Miscompiled::new(self.faults, &program, optimization > 0);
+        let routines = 0..program.routines.len();
+        let compiled = Rc::new(Compiled {
+            program,
+            miscompiled,
+        });
+        let functions = routines.map(|routine| {
+            let compiled = compiled.clone();
+            self.functions.add(Function { compiled, routine })
+        });
+        let functions = functions.collect();
+        module.write(self.modules.add(Module {
+            compiled,
+            functions,
+        }))
+    }
+
+    fn link(&mut self, program: &mut Program) -> Outcome {
+        for variable in &program.variables {
+            let address = self.memory.allocate(variable.bytes.len())?;
+            let bytes = self.memory.get_mut(address, variable.bytes.len());
+            bytes.ok_or(code::UNKNOWN)?.copy_from_slice(&variable.bytes);
+            program.registers[variable.address as usize] = address;
+        }
+        for &(_, register) in &program.references {
+            program.registers[register as usize] = self.references.add(Texture::unbound());
+        }
+        Ok(())
+    }
+
+    pub fn unload_module(&mut self, module: u64) -> Outcome {
+        let module = self.modules.remove(module)?;
+        let program = &module.compiled.program;
+        for variable in &program.variables {
+            self.memory
+                .free(program.registers[variable.address as usize])?;
+        }
+        for &(_, register) in &program.references {
+            self.references
+                .remove(program.registers[register as usize])?;
+        }
+        let mut functions = module.functions.into_iter();
+        functions.try_for_each(|function| self.functions.remove(function).map(drop))
+    }
+
+    pub fn get_function(&self, function: Out<u64>, module: u64, name: In<c_char>) -> Outcome {
+        let (module, name) = (self.modules.get(module)?, name.text()?);
+        let program = &module.compiled.program;
+        let mut routines = program.routines.iter();
+        let found = routines.position(|routine| routine.is_entry && routine.name == name);
+        // NVIDIA's driver cannot link these queries.
+        let unlinkable = [Query::ArraySize, Query::Levels, Query::Normalized];
+        let links = !(program.sites.iter()).any(|it| unlinkable.contains(&it.instruction.query));
+        function.write(module.functions[found.filter(|_| links).ok_or(code::NOT_FOUND)?])
+    }
+
+    pub fn get_global(
+        &self,
+        address: Out<u64>,
+        bytes: Out<usize>,
+        module: u64,
+        name: In<c_char>,
+    ) -> Outcome {
+        let (program, name) = (&self.modules.get(module)?.compiled.program, name.text()?);
+        let found = program.variables.iter().find(|it| it.name == name);
+        let variable = found.ok_or(code::NOT_FOUND)?;
+        address.offer(program.registers[variable.address as usize]);
+        bytes.offer(variable.bytes.len());
+        Ok(())
+    }
+
+    pub fn get_reference(&self, reference: Out<u64>, module: u64, name: In<c_char>) -> Outcome {
+        let (program, name) = (&self.modules.get(module)?.compiled.program, name.text()?);
+        let found = program.references.iter().find(|(it, _)| it == name);
+        reference.write(program.registers[found.ok_or(code::NOT_FOUND)?.1 as usize])
+    }
+
+    /// As on a GPU, a fault inside the kernel is the error of the calls that follow.
+    #[allow(clippy::too_many_arguments)]
+    pub fn launch(
+        &mut self,
+        function: u64,
+        grid_x: u32,
+        grid_y: u32,
+        grid_z: u32,
+        block_x: u32,
+        block_y: u32,
+        block_z: u32,
+        shared_bytes: u32,
+        stream: u64,
+        parameters: In<In<u8>>,
+        extra: usize,
+    ) -> Outcome {
+        let function = self.functions.get(function)?.clone();
+        let program = &function.compiled.program;
+        let routine = &program.routines[function.routine];
+        let grid = Grid {
+            blocks: [grid_x, grid_y, grid_z],
+            threads: [block_x, block_y, block_z],
+        };
+        self.check_stream(stream)?;
+        require(grid.fits(routine.max_threads) && shared_bytes <= 48 << 10 && extra == 0)?;
+        let mut registers = program.registers.clone();
+        for (index, parameter) in routine.parameters.iter().enumerate() {
+            let given = parameters.element(index)?;
+            let mut bytes = [0; 8];
+            for (at, byte) in bytes.iter_mut().enumerate().take(parameter.bytes) {
+                *byte = given.element(at)?;
+            }
+            registers[parameter.first as usize] = u64::from_le_bytes(bytes);
+        }
+        function.compiled.miscompiled.launch()?;
+        self.ruined = machine::run(self, &function, grid, registers).err();
+        Ok(())
+    }
+}

@@ -1,0 +1,80 @@
+// Each C function and the method behind it. `driver` methods need no context.
+// `boundary.rs` and `examples/sim_driver.rs` both include this file.
+calls! {
+    cuInit => driver.init(flags: u32);
+    cuGetErrorName => driver.error_name(error: u32, name: Out<*const c_char>);
+    cuDriverGetVersion => driver.version(version: Out<i32>);
+    cuDeviceGetCount => driver.device_count(count: Out<i32>);
+    cuDeviceGet => driver.device(device: Out<i32>, ordinal: i32);
+    cuDeviceGetName => driver.device_name(name: Out<u8>, length: i32, device: i32);
+    cuDeviceGetUuid => driver.device_uuid(uuid: Out<[u8; 16]>, device: i32);
+    cuDeviceGetUuid_v2 => driver.device_uuid(uuid: Out<[u8; 16]>, device: i32);
+    cuDeviceGetAttribute => driver.attribute(value: Out<i32>, attribute: u32, device: i32);
+    cuDevicePrimaryCtxRetain => driver.retain_context(handle: Out<u64>, device: i32);
+    cuCtxSetCurrent => driver.set_context(handle: u64);
+    cuCtxSynchronize => context.synchronize();
+
+    cuMemGetInfo_v2 => context.memory_info(free: Out<usize>, total: Out<usize>);
+    cuMemAlloc_v2 => context.allocate(address: Out<u64>, bytes: usize);
+    cuMemFree_v2 => context.free(address: u64);
+    cuMemHostAlloc => context.allocate_pinned(pointer: Out<*mut u8>, bytes: usize, flags: u32);
+    cuMemHostGetDevicePointer_v2 => context.map_pinned(address: Out<u64>, host: usize, flags: u32);
+    cuMemFreeHost => context.free_pinned(host: usize);
+    cuMemcpyHtoD_v2 => context.upload(to: u64, from: usize, bytes: usize);
+    cuMemcpyDtoH_v2 => context.download(to: usize, from: u64, bytes: usize);
+    cuMemcpyHtoDAsync_v2 => context.upload_on(to: u64, from: usize, bytes: usize, stream: u64);
+    cuMemcpy3D_v2 => context.copy_box(copy: In<Copy3d>);
+    cuMemcpy3DAsync_v2 => context.copy_box_on(copy: In<Copy3d>, stream: u64);
+
+    cuArray3DCreate_v2 => context.create_array(array: Out<u64>, descriptor: In<ArrayDesc>);
+    cuArrayDestroy => context.destroy_array(array: u64);
+    cuMipmappedArrayCreate => context.create_mipmapped(array: Out<u64>, descriptor: In<ArrayDesc>, levels: u32);
+    cuMipmappedArrayGetLevel => context.get_level(level_array: Out<u64>, array: u64, level: u32);
+    cuMipmappedArrayDestroy => context.destroy_mipmapped(array: u64);
+
+    cuTexObjectCreate => context.create_object(object: Out<u64>, resource: In<ResourceDesc>, texture: In<TextureDesc>, view: In<ViewDesc>);
+    cuTexObjectDestroy => context.destroy_object(object: u64);
+    cuTexObjectGetResourceDesc => context.object_resource(resource: Out<ResourceDesc>, object: u64);
+    cuTexObjectGetTextureDesc => context.object_settings(texture: Out<TextureDesc>, object: u64);
+    cuTexObjectGetResourceViewDesc => context.object_view(view: Out<ViewDesc>, object: u64);
+    cuSurfObjectCreate => context.create_surface(object: Out<u64>, resource: In<ResourceDesc>);
+    cuSurfObjectDestroy => context.destroy_surface(object: u64);
+
+    cuModuleLoadDataEx => context.load_module(module: Out<u64>, image: In<c_char>, count: u32, options: In<u32>, values: In<usize>);
+    cuModuleUnload => context.unload_module(module: u64);
+    cuModuleGetFunction => context.get_function(function: Out<u64>, module: u64, name: In<c_char>);
+    cuModuleGetGlobal_v2 => context.get_global(address: Out<u64>, bytes: Out<usize>, module: u64, name: In<c_char>);
+    cuModuleGetTexRef => context.get_reference(reference: Out<u64>, module: u64, name: In<c_char>);
+    cuLaunchKernel => context.launch(function: u64, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32, block_z: u32,
+        shared_bytes: u32, stream: u64, parameters: In<In<u8>>, extra: usize);
+
+    cuStreamCreate => context.create_stream(stream: Out<u64>, flags: u32);
+    cuStreamDestroy_v2 => context.destroy_stream(stream: u64);
+    cuStreamWaitEvent => context.wait_for_event(stream: u64, event: u64, flags: u32);
+    cuEventCreate => context.create_event(event: Out<u64>, flags: u32);
+    cuEventRecord => context.record_event(event: u64, stream: u64);
+    cuEventDestroy_v2 => context.destroy_event(event: u64);
+
+    cuTexRefSetArray => context.bind_array(reference: u64, array: u64, flags: u32);
+    cuTexRefSetMipmappedArray => context.bind_mipmapped(reference: u64, array: u64, flags: u32);
+    cuTexRefSetAddress_v2 => context.bind_linear(offset: Out<usize>, reference: u64, address: u64, bytes: usize);
+    cuTexRefSetAddress2D_v3 => context.bind_pitched(reference: u64, descriptor: In<FlatArrayDesc>, address: u64, pitch: usize);
+    cuTexRefSetFormat => context.set_format(reference: u64, format: u32, channels: u32);
+    cuTexRefSetAddressMode => context.set_address_mode(reference: u64, axis: u32, mode: u32);
+    cuTexRefSetFilterMode => context.set_filter(reference: u64, filter: u32);
+    cuTexRefSetMipmapFilterMode => context.set_mip_filter(reference: u64, filter: u32);
+    cuTexRefSetMipmapLevelBias => context.set_bias(reference: u64, bias: f32);
+    cuTexRefSetMipmapLevelClamp => context.set_clamp(reference: u64, least: f32, most: f32);
+    cuTexRefSetMaxAnisotropy => context.set_anisotropy(reference: u64, anisotropy: u32);
+    cuTexRefSetBorderColor => context.set_border(reference: u64, color: In<[f32; 4]>);
+    cuTexRefSetFlags => context.set_flags(reference: u64, flags: u32);
+    cuTexRefGetAddressMode => context.get_address_mode(mode: Out<u32>, reference: u64, axis: u32);
+    cuTexRefGetFilterMode => context.get_filter(filter: Out<u32>, reference: u64);
+    cuTexRefGetFormat => context.get_format(format: Out<u32>, channels: Out<u32>, reference: u64);
+    cuTexRefGetMipmapFilterMode => context.get_mip_filter(filter: Out<u32>, reference: u64);
+    cuTexRefGetMipmapLevelBias => context.get_bias(bias: Out<f32>, reference: u64);
+    cuTexRefGetMipmapLevelClamp => context.get_clamp(least: Out<f32>, most: Out<f32>, reference: u64);
+    cuTexRefGetMaxAnisotropy => context.get_anisotropy(anisotropy: Out<u32>, reference: u64);
+    cuTexRefGetBorderColor => context.get_border(color: Out<[f32; 4]>, reference: u64);
+    cuTexRefGetFlags => context.get_flags(flags: Out<u32>, reference: u64);
+}

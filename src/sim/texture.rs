@@ -1,0 +1,169 @@
+//! Texture objects, and what a launch finds behind an object or a reference.
+
+use super::{
+    Outcome,
+    boundary::{In, Out},
+    context::Context,
+    decode,
+    fault::Remembered,
+    new_handle, require,
+};
+use crate::{
+    case::{Binding, Format, Layout, Resource, Sampler, View},
+    driver::{abi::*, code},
+};
+use std::rc::Rc;
+
+/// An object's descriptors, or a reference's settings in the same form.
+#[derive(Default)]
+pub struct Texture {
+    pub resource: ResourceDesc,
+    pub settings: TextureDesc,
+    pub view: Option<ViewDesc>,
+    pub remembered: Remembered,
+}
+
+/// A texture as one launch sees it.
+pub struct Snapshot {
+    pub binding: Binding,
+    pub layout: Layout,
+    pub view: Option<View>,
+    pub sampler: Sampler,
+    pub texels: Rc<Vec<u8>>,
+    /// Whether the texels are an array's, and a copy was the latest write to it.
+    pub copied_last: bool,
+}
+
+/// Whether an object over linear or pitched memory can have this format.
+fn suits_memory(format: Format) -> bool {
+    format.is_plain() || format == Format::Unorm1010102
+}
+
+impl Context {
+    /// Checks that a resource is live, and lies inside its allocation.
+    pub fn layout_of(&self, resource: &ResourceDesc) -> Outcome<Layout> {
+        match resource.kind {
+            RESOURCE_ARRAY => self.level_layout(resource.handle),
+            RESOURCE_MIPMAPPED => Ok(self.arrays.get(resource.handle)?.layout),
+            RESOURCE_LINEAR | RESOURCE_PITCH2D => {
+                let layout = decode::memory(resource)?;
+                self.rows_of(resource, &layout)?;
+                Ok(layout)
+            }
+            _ => Err(code::INVALID_VALUE),
+        }
+    }
+
+    /// Linear or pitched memory from its first texel to its last.
+    fn rows_of(&self, resource: &ResourceDesc, layout: &Layout) -> Outcome<&[u8]> {
+        let rows = layout.level(0).size[1] as usize;
+        let span = (rows - 1) * layout.row_stride() + layout.row_bytes();
+        let bytes = self.memory.get(resource.handle, span);
+        bytes.ok_or(code::INVALID_VALUE)
+    }
+
+    pub fn create_object(
+        &mut self,
+        object: Out<u64>,
+        resource: In<ResourceDesc>,
+        settings: In<TextureDesc>,
+        view: In<ViewDesc>,
+    ) -> Outcome {
+        let (resource, settings, view) = (resource.read()?, settings.read()?, view.read().ok());
+        let layout = self.layout_of(&resource).or(Err(code::INVALID_VALUE))?;
+        let sampler = decode::sampler(&settings)?;
+        view.map(|view| decode::view(&view, &layout)).transpose()?;
+        require(resource.flags == 0)?;
+        require(layout.resource.is_array() || suits_memory(layout.format))?;
+        require(sampler.srgb || !layout.format.is_srgb())?;
+        require(!sampler.seamless || layout.shape.is_cube())?;
+        self.faults.creating_object(&layout, view.is_some())?;
+        let texture = Texture {
+            resource,
+            settings,
+            view,
+            remembered: Remembered::over(&layout),
+        };
+        let handle = self.spare_objects.pop().unwrap_or_else(new_handle);
+        object.write(self.objects.add_as(handle, texture))
+    }
+
+    pub fn destroy_object(&mut self, object: u64) -> Outcome {
+        let texture = self.objects.remove(object).or(Err(code::INVALID_VALUE))?;
+        self.spare_objects.push(object);
+        self.memory.used += self.faults.leaked_bytes();
+        self.history.destroyed(&texture.remembered);
+        Ok(())
+    }
+
+    fn object(&self, object: u64) -> Outcome<&Texture> {
+        self.objects.get(object).or(Err(code::INVALID_VALUE))
+    }
+
+    pub fn object_resource(&self, resource: Out<ResourceDesc>, object: u64) -> Outcome {
+        resource.write(self.object(object)?.resource)
+    }
+
+    /// NVIDIA's driver leaves out the border colour.
+    pub fn object_settings(&self, settings: Out<TextureDesc>, object: u64) -> Outcome {
+        let given = self.object(object)?.settings;
+        settings.write(TextureDesc {
+            border: [0.0; 4],
+            address: given.address.map(|mode| self.faults.reported_mode(mode)),
+            ..given
+        })
+    }
+
+    /// Without a view NVIDIA's driver gives zeros, not the documented error.
+    pub fn object_view(&self, view: Out<ViewDesc>, object: u64) -> Outcome {
+        view.write(self.object(object)?.view.unwrap_or_default())
+    }
+
+    /// Fails for whatever would be unsafe to fetch from on a GPU.
+    pub fn snapshot(&mut self, handle: u64) -> Outcome<Snapshot> {
+        let (binding, texture) = match self.objects.get(handle) {
+            Ok(object) => (Binding::Object, object),
+            Err(_) => (Binding::Reference, self.references.get(handle)?),
+        };
+        let layout = self.layout_of(&texture.resource)?;
+        let view = texture.view.map(|view| decode::view(&view, &layout));
+        let view = view.transpose()?;
+        let inside = |view: View| view.levels[1] < layout.levels && view.layers[1] < layout.layers;
+        require(view.is_none_or(inside))?;
+        require(layout.resource.is_array() || (view.is_none() && suits_memory(layout.format)))?;
+        let (texels, copied_last) = self.texels_of(&texture.resource, &layout)?;
+        let mut snapshot = Snapshot {
+            binding,
+            layout,
+            view,
+            sampler: decode::sampler(&texture.settings)?,
+            texels,
+            copied_last,
+        };
+        let texture = (self.objects.get_mut(handle)).or(self.references.get_mut(handle))?;
+        self.faults.distort(&mut snapshot, &mut texture.remembered);
+        Ok(snapshot)
+    }
+
+    fn texels_of(&self, resource: &ResourceDesc, layout: &Layout) -> Outcome<(Rc<Vec<u8>>, bool)> {
+        let (array, level) = match layout.resource {
+            Resource::Mipmapped => (resource.handle, 0),
+            Resource::Array => {
+                let level = self.levels.get(resource.handle)?;
+                (level.array, level.number)
+            }
+            Resource::Linear | Resource::Pitch2d => {
+                let rows = self.rows_of(resource, layout)?.chunks(layout.row_stride());
+                let row_bytes = layout.row_bytes();
+                let rows: Vec<_> = rows.map(|row| &row[..row_bytes]).collect();
+                return Ok((Rc::new(rows.concat()), false));
+            }
+        };
+        let array = self.arrays.get(array)?;
+        let texels = match level {
+            0 => array.texels.clone(),
+            _ => Rc::new(array.texels[array.layout.level_start(level)..].to_vec()),
+        };
+        Ok((texels, array.copied_last))
+    }
+}
