@@ -4,6 +4,7 @@ mod case;
 mod driver;
 mod generate;
 mod kernel;
+mod minimize;
 mod model;
 mod random;
 mod sim;

@@ -1,5 +1,7 @@
 //! A case is a small program: textures, a kernel that fetches from them, and steps.
 
+mod family;
+pub mod features;
 mod fetch;
 mod file;
 mod float;
@@ -20,6 +22,7 @@ mod validate;
 
 pub(crate) use named::named_enum;
 pub use {
+ family::*, features::Features,
     fetch::*, file::*, float::*, format::*, kernel::*, layout::*, limits::*, named::Named,
     observed::*, rules::*, sampler::*, schedule::*, state::*, step::*, texels::*, texture::*,
     validate::*,

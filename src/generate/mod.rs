@@ -24,6 +24,8 @@ use extent::Sizing;
 use instruction::Demand;
 use std::ops::Range;
 
+pub use points::probes;
+
 /// How much a case holds on average. Both scales reach the same features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scale {

@@ -41,6 +41,16 @@ pub fn fill(case: &mut Case, index: usize, count: u32, mut choices: Choices) {
     };
 }
 
+/// Finite points in and around a fetch's texture, always the same ones.
+pub fn probes(texture: &Texture, instruction: Instruction, count: usize) -> Vec<Point> {
+    let target = Target::new(texture, instruction);
+    let mut operands = Operands {
+        spread: Spread::Far,
+        random: Random::new(0),
+    };
+    (0..count).map(|_| target.point(&mut operands)).collect()
+}
+
 /// A texture as an instruction sees it.
 struct Target {
     op: Op,

@@ -15,18 +15,18 @@ const MOST_HELD_BYTES: usize = 32 << 10;
 pub const KIND_LENGTH: usize = 6;
 
 const RESOURCES: [(Resource, u32); 4] = [
-    (Resource::Array, 134),
-    (Resource::Linear, 26),
-    (Resource::Pitch2d, 24),
-    (Resource::Mipmapped, 72),
+    (Resource::Array, 150),
+    (Resource::Linear, 24),
+    (Resource::Pitch2d, 22),
+    (Resource::Mipmapped, 60),
 ];
 
 const SHAPES: [(Shape, u32); 7] = [
-    (Shape::D1, 36),
-    (Shape::D2, 100),
-    (Shape::D3, 48),
+    (Shape::D1, 40),
+    (Shape::D2, 90),
+    (Shape::D3, 56),
     (Shape::D1Layered, 14),
-    (Shape::D2Layered, 24),
+    (Shape::D2Layered, 22),
     (Shape::Cube, 22),
     (Shape::CubeLayered, 12),
 ];

@@ -1,5 +1,5 @@
 use super::*;
-use crate::case::{Kernel, Op};
+use crate::case::{Family, Features, Kernel, Named, Op, features};
 use crate::random::Random;
 
 fn random_bytes(seed: u64) -> [u8; INPUT_BYTES] {
@@ -205,4 +205,44 @@ fn a_changed_sampler_byte_leaves_the_rest_alone() {
             (before.textures, before.kernel)
         );
     }
+}
+
+#[test]
+fn zeros_give_the_simplest_case() {
+    let simplest = case(&[], Scale::Campaign);
+    assert_eq!(features::of(&simplest), Features::default());
+    assert_eq!(
+        (simplest.textures[0].layout.bytes(), fetches(&simplest)),
+        (4, 1)
+    );
+    assert_eq!(case(&[0; 999], Scale::Small), simplest);
+}
+
+#[test]
+fn every_feature_is_generated_at_both_scales() {
+    let campaign_only = Features::from_names(["earlier-cases", "batched"]).unwrap();
+    for scale in [Scale::Small, Scale::Campaign] {
+        let (mut seen, mut cases) = (campaign_only, cases(200_000, scale));
+        while let Some(case) = cases.next().filter(|_| seen != Features::all()) {
+            seen = seen | features::of(&case);
+        }
+        assert_eq!(Features::all() - seen, Features::default(), "{scale:?}");
+    }
+}
+
+#[test]
+fn every_recorded_family_gets_two_percent_of_the_fetches() {
+    let mut counts = [0; Family::ALL.len()];
+    let valid = |case: &Case| case.misuse(&Limits::DOCUMENTED).is_none();
+    for case in cases(20_000, Scale::Campaign).filter(valid) {
+        for fetch in &case.fetches {
+            counts[case.family(fetch) as usize] += fetches(&case) / case.fetches.len();
+        }
+    }
+    let total: usize = counts.iter().sum();
+    let shares = counts.map(|count| 100.0 * count as f64 / total as f64);
+    let shares: Vec<_> = Family::ALL.iter().zip(shares).collect();
+    let enough =
+        |&(&family, share): &(&Family, f64)| share >= if family < Family::View { 2.0 } else { 0.5 };
+    assert!(shares.iter().all(enough), "{shares:.1?}");
 }

@@ -1,0 +1,180 @@
+//! Every feature's name and number.
+
+use super::Features;
+use crate::case::{
+    Access, Address, Branch, Factor, Format, Handles, Helper, Named, Op, Query, Resource, Shape,
+    named_enum,
+};
+use std::marker::PhantomData;
+use std::sync::LazyLock;
+
+named_enum!(
+    /// Features that a case simply has or lacks.
+    Flag {
+        Channels2 = "channels=2",
+        Channels3 = "channels=3",
+        Channels4 = "channels=4",
+        Layers = "layers",
+        Levels = "levels",
+        LargeExtent = "large-extent",
+        BaseOffset = "base-offset",
+        UnalignedOffset = "unaligned-offset",
+        PaddedPitch = "padded-pitch",
+        GatherFlag = "gather-flag",
+        SurfaceFlag = "surface-flag",
+        View = "view",
+        ViewFormat = "view-format",
+        ViewLevels = "view-levels",
+        ViewLayers = "view-layers",
+        NonFiniteTexel = "non-finite-texel",
+        Linear = "filter=linear",
+        MipLinear = "mip-filter=linear",
+        Normalized = "normalized",
+        ReadAsInteger = "read-as-integer",
+        Srgb = "srgb",
+        Seamless = "seamless",
+        TrilinearFlag = "trilinear-flag",
+        BorderColour = "border-colour",
+        LodBias = "lod-bias",
+        LodClamp = "lod-clamp",
+        Anisotropy = "anisotropy",
+        HalfResult = "result=f16",
+        Component = "component",
+        TexelOffset = "texel-offset",
+        NonFiniteCoordinate = "non-finite-coordinate",
+        Reference = "reference",
+        UnusedWords = "unused-words",
+        SeveralTextures = "several-textures",
+        SeveralFetches = "several-fetches",
+        LaneTextures = "lane-textures",
+        Taps = "taps",
+        Loop = "loop",
+        Rolled = "rolled",
+        Single = "arithmetic=f32",
+        Double = "arithmetic=f64",
+        Accumulate = "accumulate",
+        Target = "target",
+        Optimization = "optimization",
+        RegisterCap = "register-cap",
+        Block = "block",
+        Grid = "grid",
+        Repeats = "repeats",
+        WriteHost = "step=write-host",
+        WriteDevice = "step=write-device",
+        WriteKernel = "step=write-kernel",
+        WriteSurface = "step=write-surface",
+        PartialWrite = "partial-write",
+        Set = "step=set",
+        Rebind = "step=rebind",
+        Recreate = "step=recreate",
+        Hold = "step=hold",
+        ManyObjects = "many-objects",
+        SwitchStream = "step=switch-stream",
+        Describe = "step=describe",
+        Refetch = "refetch",
+        EarlierCases = "earlier-cases",
+        Batched = "batched",
+    }
+);
+
+/// The features `key=value` for each value of an enum but its first, which is the simplest.
+pub struct Group<T> {
+    key: &'static str,
+    first: usize,
+    values: PhantomData<T>,
+}
+
+impl<T: Named + PartialEq> Group<T> {
+    const fn at(first: usize, key: &'static str) -> Self {
+        Self {
+            key,
+            first,
+            values: PhantomData,
+        }
+    }
+
+    const fn end(&self) -> usize {
+        self.first + T::ALL.len() - 1
+    }
+
+    pub fn index(&self, value: T) -> Option<usize> {
+        let place = T::ALL[1..].iter().position(|&other| other == value)?;
+        Some(self.first + place)
+    }
+
+    fn names(&self) -> Vec<String> {
+        let name = |value: &T| format!("{}={}", self.key, value.name());
+        T::ALL[1..].iter().map(name).collect()
+    }
+}
+
+pub const RESOURCE: Group<Resource> = Group::at(0, "resource");
+pub const SHAPE: Group<Shape> = Group::at(RESOURCE.end(), "shape");
+pub const FORMAT: Group<Format> = Group::at(SHAPE.end(), "format");
+pub const OP: Group<Op> = Group::at(FORMAT.end(), "op");
+pub const QUERY: Group<Query> = Group::at(OP.end(), "query");
+pub const ADDRESS_X: Group<Address> = Group::at(QUERY.end(), "address-x");
+pub const ADDRESS_Y: Group<Address> = Group::at(ADDRESS_X.end(), "address-y");
+pub const ADDRESS_Z: Group<Address> = Group::at(ADDRESS_Y.end(), "address-z");
+pub const FIRST_FLAG: usize = ADDRESS_Z.end();
+pub const BRANCH: Group<Branch> = Group::at(FIRST_FLAG + Flag::ALL.len(), "branch");
+pub const HELPER: Group<Helper> = Group::at(BRANCH.end(), "helper");
+pub const HANDLES: Group<Handles> = Group::at(HELPER.end(), "handles");
+pub const FACTOR: Group<Factor> = Group::at(HANDLES.end(), "factor");
+pub const ACCESS: Group<Access> = Group::at(FACTOR.end(), "access");
+pub const COUNT: usize = ACCESS.end();
+
+pub static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let groups = [
+        RESOURCE.names(),
+        SHAPE.names(),
+        FORMAT.names(),
+        OP.names(),
+        QUERY.names(),
+        ADDRESS_X.names(),
+        ADDRESS_Y.names(),
+        ADDRESS_Z.names(),
+        Flag::ALL.iter().map(Flag::to_string).collect(),
+        BRANCH.names(),
+        HELPER.names(),
+        HANDLES.names(),
+        FACTOR.names(),
+        ACCESS.names(),
+    ];
+    groups.concat()
+});
+
+/// What minimizing may turn a feature into. One pass from the top follows every chain.
+pub static SHRINKS: LazyLock<Vec<(Features, Features)>> = LazyLock::new(|| {
+    let shrinks = [
+        ("shape=cube-layered", "shape=cube shape=2d-layered"),
+        ("shape=2d-layered", "shape=2d shape=1d-layered"),
+        ("shape=cube", "shape=2d"),
+        ("shape=3d", "shape=2d"),
+        ("resource=pitch2d", "shape=2d"),
+        ("format=s8", "format=u8"),
+        ("format=u16", "format=u8"),
+        ("format=s16", "format=u8"),
+        ("format=s32", "format=u32"),
+        ("op=gather", "gather-flag"),
+        ("op=grad", "op=level"),
+        ("address-z=border", "address-y=border"),
+        ("address-y=border", "address-x=border"),
+        ("address-z=wrap", "address-y=wrap"),
+        ("address-y=wrap", "address-x=wrap"),
+        ("address-z=mirror", "address-y=mirror"),
+        ("address-y=mirror", "address-x=mirror"),
+        ("channels=4", "channels=2"),
+        ("unaligned-offset", "base-offset"),
+        ("loop", "taps"),
+        ("arithmetic=f64", "arithmetic=f32"),
+        ("factor=counter", "factor=fixed"),
+        ("branch=divergent", "branch=uniform"),
+        ("helper=called", "helper=inlined"),
+        ("step=write-device", "step=write-host"),
+        ("step=write-kernel", "step=write-host"),
+        ("step=write-surface", "step=write-host"),
+    ];
+    let named = |names: &str| Features::from_names(names.split(' ')).expect("known features");
+    shrinks.map(|(from, to)| (named(from), named(to))).to_vec()
+});

@@ -1,0 +1,214 @@
+//! Which features a case has.
+
+use super::Features;
+use super::catalog::*;
+use crate::case::{
+    Binding, Case, Compile, Fetch, Filter, Float, Format, Kernel, Launch, Layout, Limits, Named,
+    Pattern, Point, Points, Precision, ResultType, Sampler, Step, Texels, Texture, Via,
+};
+
+/// Past this extent a normalized coordinate needs more than the usual precision.
+const LARGEST_ORDINARY_EXTENT: u32 = 4096;
+
+/// The features of a well-formed case. Those of its earlier cases do not count, and nor do the
+/// values that steps set.
+pub fn of(case: &Case) -> Features {
+    let mut features = Features::default();
+    for texture in &case.textures {
+        features.layout(&texture.layout);
+        features.contents(texture);
+        features.sampler(&texture.sampler);
+    }
+    case.fetches.iter().for_each(|fetch| features.fetch(fetch));
+    case.steps.iter().for_each(|step| features.step(step));
+    features.kernel(&case.kernel);
+    features.launch(&case.launch);
+    features.flags([
+        (
+            Flag::Reference,
+            case.bindings().contains(&Binding::Reference),
+        ),
+        (Flag::SeveralTextures, case.textures.len() > 1),
+        (Flag::SeveralFetches, case.fetches.len() > 1),
+        (Flag::Refetch, case.fetch_steps().count() > 1),
+        (Flag::EarlierCases, !case.earlier.is_empty()),
+        (Flag::Batched, case.batched && !case.earlier.is_empty()),
+    ]);
+    features
+}
+
+impl Features {
+    fn value<T: Named + PartialEq>(&mut self, group: Group<T>, value: T) {
+        group.index(value).inspect(|&index| self.insert(index));
+    }
+
+    fn flags<const N: usize>(&mut self, flags: [(Flag, bool); N]) {
+        for (flag, _) in flags.into_iter().filter(|&(_, present)| present) {
+            self.insert(FIRST_FLAG + flag as usize);
+        }
+    }
+
+    fn layout(&mut self, layout: &Layout) {
+        self.value(RESOURCE, layout.resource);
+        self.value(FORMAT, layout.format);
+        if layout.resource.is_array() {
+            self.value(SHAPE, layout.shape);
+        }
+        let channels = |n| layout.channels == n && layout.format.fixed_channels() != Some(n);
+        let limits = &Limits::DOCUMENTED;
+        let aligned = layout.offset.is_multiple_of(limits.base_alignment);
+        let tight_pitch = layout
+            .row_bytes()
+            .next_multiple_of(limits.pitch_alignment as usize);
+        self.flags([
+            (Flag::Channels2, channels(2)),
+            (Flag::Channels3, channels(3)),
+            (Flag::Channels4, channels(4)),
+            (Flag::Layers, layout.layers > 1),
+            (Flag::Levels, layout.levels > 1),
+            (
+                Flag::LargeExtent,
+                layout.extent.iter().any(|&n| n > LARGEST_ORDINARY_EXTENT),
+            ),
+            (Flag::BaseOffset, layout.offset > 0 && aligned),
+            (Flag::UnalignedOffset, !aligned),
+            (Flag::PaddedPitch, layout.pitch as usize > tight_pitch),
+            (Flag::GatherFlag, layout.gather),
+            (Flag::SurfaceFlag, layout.surface),
+        ]);
+    }
+
+    fn contents(&mut self, texture: &Texture) {
+        let layout = &texture.layout;
+        let (format, _) = layout.viewed_format(texture.view);
+        self.flags([(
+            Flag::NonFiniteTexel,
+            has_non_finite(&texture.texels, format),
+        )]);
+        let Some(view) = texture.view else { return };
+        self.value(FORMAT, format);
+        self.flags([
+            (Flag::View, true),
+            (Flag::ViewFormat, view.format.is_some()),
+            (Flag::ViewLevels, view.levels != [0, layout.levels - 1]),
+            (Flag::ViewLayers, view.layers != [0, layout.layers - 1]),
+        ]);
+    }
+
+    fn sampler(&mut self, sampler: &Sampler) {
+        self.value(ADDRESS_X, sampler.address[0]);
+        self.value(ADDRESS_Y, sampler.address[1]);
+        self.value(ADDRESS_Z, sampler.address[2]);
+        self.flags([
+            (Flag::Linear, sampler.filter == Filter::Linear),
+            (Flag::MipLinear, sampler.mip_filter == Filter::Linear),
+            (Flag::Normalized, sampler.normalized),
+            (Flag::ReadAsInteger, sampler.read_as_integer),
+            (Flag::Srgb, sampler.srgb),
+            (Flag::Seamless, sampler.seamless),
+            (Flag::TrilinearFlag, sampler.disable_trilinear_optimization),
+            (Flag::BorderColour, sampler.border != [Float::ZERO; 4]),
+            (Flag::LodBias, sampler.lod_bias != Float::ZERO),
+            (Flag::LodClamp, sampler.lod_clamp != [Float::ZERO; 2]),
+            (Flag::Anisotropy, sampler.anisotropy > 0),
+        ]);
+    }
+
+    fn fetch(&mut self, fetch: &Fetch) {
+        let instruction = &fetch.instruction;
+        self.value(OP, instruction.op);
+        self.value(QUERY, instruction.query);
+        let points = match &fetch.points {
+            _ if instruction.op.takes_integers() => &[],
+            Points::List(points) => points.as_slice(),
+            Points::Sweep { first, .. } => std::slice::from_ref(first),
+        };
+        let non_finite = |point: &Point| !point.floats().iter().all(|at| at.is_finite());
+        self.flags([
+            (Flag::HalfResult, instruction.result == ResultType::F16),
+            (Flag::Component, instruction.component > 0),
+            (Flag::TexelOffset, instruction.offset.is_some()),
+            (Flag::NonFiniteCoordinate, points.iter().any(non_finite)),
+            (Flag::UnusedWords, fetch.used < 4),
+            (Flag::LaneTextures, fetch.textures.len() > 1),
+        ]);
+    }
+
+    fn kernel(&mut self, kernel: &Kernel) {
+        self.value(BRANCH, kernel.branch);
+        self.value(HELPER, kernel.helper);
+        self.value(HANDLES, kernel.handles);
+        let (compile, plain) = (kernel.compile, Compile::default());
+        self.flags([
+            (Flag::Taps, kernel.taps > 1),
+            (Flag::Loop, kernel.trips > 1),
+            (Flag::Rolled, kernel.rolled),
+            (Flag::Target, compile.target != plain.target),
+            (
+                Flag::Optimization,
+                compile.optimization != plain.optimization,
+            ),
+            (Flag::RegisterCap, compile.registers.is_some()),
+        ]);
+        if let Some(arithmetic) = kernel.arithmetic {
+            self.value(FACTOR, arithmetic.factor);
+            self.flags([
+                (Flag::Single, arithmetic.precision == Precision::Single),
+                (Flag::Double, arithmetic.precision == Precision::Double),
+                (Flag::Accumulate, arithmetic.accumulate),
+            ]);
+        }
+    }
+
+    fn launch(&mut self, launch: &Launch) {
+        self.value(ACCESS, launch.access);
+        self.flags([
+            (Flag::Block, launch.block != Launch::default().block),
+            (Flag::Grid, launch.grid.is_some()),
+            (Flag::Repeats, launch.repeats > 1),
+        ]);
+    }
+
+    fn step(&mut self, step: &Step) {
+        let (flag, objects) = match *step {
+            Step::Fetch => return,
+            Step::Write { via, region, .. } => {
+                self.flags([(Flag::PartialWrite, region.is_some())]);
+                match via {
+                    Via::Host => (Flag::WriteHost, 0),
+                    Via::Device => (Flag::WriteDevice, 0),
+                    Via::Kernel => (Flag::WriteKernel, 0),
+                    Via::Surface => (Flag::WriteSurface, 0),
+                }
+            }
+            Step::Set { .. } => (Flag::Set, 0),
+            Step::Rebind { .. } => (Flag::Rebind, 0),
+            Step::Recreate { times, .. } => (Flag::Recreate, times),
+            Step::Hold { count, .. } => (Flag::Hold, count),
+            Step::SwitchStream => (Flag::SwitchStream, 0),
+            Step::Describe { .. } => (Flag::Describe, 0),
+        };
+        self.flags([
+            (flag, true),
+            (Flag::ManyObjects, objects >= Step::LEAK_CHECK_TIMES),
+        ]);
+    }
+}
+
+/// Whether texels of a float format hold an infinity or a NaN, or their pattern may.
+pub fn has_non_finite(texels: &Texels, format: Format) -> bool {
+    match (texels, format) {
+        (Texels::Bytes(bytes), Format::F32) => {
+            let mut texels = bytes.as_chunks().0.iter();
+            texels.any(|&texel| !f32::from_le_bytes(texel).is_finite())
+        }
+        (Texels::Bytes(bytes), Format::F16) => {
+            let mut texels = bytes.as_chunks().0.iter();
+            texels.any(|&texel| !half::f16::from_le_bytes(texel).is_finite())
+        }
+        (Texels::Generated { pattern, .. }, Format::F32 | Format::F16) => {
+            matches!(pattern, Pattern::Random | Pattern::Edges)
+        }
+        _ => false,
+    }
+}

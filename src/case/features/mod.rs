@@ -1,0 +1,178 @@
+//! The named ways in which a case differs from the simplest one.
+//!
+//! The simplest case is one point fetch, through an object, from a 1D array of one-channel `f32`.
+//! Features name findings, steer campaigns and make the rows of the conformance table.
+
+mod catalog;
+mod detect;
+
+pub use detect::{has_non_finite, of};
+
+use catalog::NAMES;
+use std::fmt;
+use std::ops::{BitAnd, BitOr, Sub};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Features([u64; Features::COUNT.div_ceil(64)]);
+
+impl Features {
+    /// How many features there are.
+    pub const COUNT: usize = catalog::COUNT;
+    /// How many pairs there are, counting each feature as a pair with itself.
+    pub const PAIRS: usize = Self::COUNT * (Self::COUNT + 1) / 2;
+
+    pub fn all() -> Self {
+        (0..Self::COUNT).collect()
+    }
+
+    /// Ignores letter case. The error is the first name that is no feature.
+    pub fn from_names<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<Self, &'a str> {
+        let index = |name: &'a str| {
+            let known = |known: &String| known.eq_ignore_ascii_case(name.trim());
+            NAMES.iter().position(known).ok_or(name)
+        };
+        names.into_iter().map(index).collect()
+    }
+
+    /// In a fixed order. Names hold only lower-case letters, digits, `-` and `=`.
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        self.indices().map(|index| NAMES[index].as_str())
+    }
+
+    /// Each feature's number, below [`Self::COUNT`], rising.
+    pub fn indices(mut self) -> impl Iterator<Item = usize> + Clone {
+        std::iter::from_fn(move || {
+            let (place, word) = self
+                .0
+                .iter_mut()
+                .enumerate()
+                .find(|(_, word)| **word != 0)?;
+            let bit = word.trailing_zeros() as usize;
+            *word &= *word - 1;
+            Some(64 * place + bit)
+        })
+    }
+
+    /// The number of each pair of these features, below [`Self::PAIRS`].
+    pub fn pairs(self) -> impl Iterator<Item = usize> {
+        self.indices().flat_map(move |high| {
+            let lower = self.indices().take_while(move |&low| low <= high);
+            lower.map(move |low| high * (high + 1) / 2 + low)
+        })
+    }
+
+    pub fn count(self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self == Self::default()
+    }
+
+    pub fn is_subset(self, other: Self) -> bool {
+        (self - other).is_empty()
+    }
+
+    /// Whether a case with these features could shrink to one with `minimized`. This is wider than
+    /// a subset: a 3D texture can lose an axis, and a border on y can move to x.
+    pub fn may_shrink_to(self, minimized: Self) -> bool {
+        let reach = catalog::SHRINKS.iter().fold(self, |reach, &(from, to)| {
+            if from.is_subset(reach) {
+                reach | to
+            } else {
+                reach
+            }
+        });
+        minimized.is_subset(reach)
+    }
+
+    fn insert(&mut self, index: usize) {
+        self.0[index / 64] |= 1 << (index % 64);
+    }
+
+    fn combine(self, other: Self, words: impl Fn(u64, u64) -> u64) -> Self {
+        Self(std::array::from_fn(|place| {
+            words(self.0[place], other.0[place])
+        }))
+    }
+}
+
+impl FromIterator<usize> for Features {
+    fn from_iter<I: IntoIterator<Item = usize>>(indices: I) -> Self {
+        let mut features = Self::default();
+        indices.into_iter().for_each(|index| features.insert(index));
+        features
+    }
+}
+
+impl BitOr for Features {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        self.combine(other, |left, right| left | right)
+    }
+}
+
+impl BitAnd for Features {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        self.combine(other, |left, right| left & right)
+    }
+}
+
+impl Sub for Features {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self.combine(other, |left, right| left & !right)
+    }
+}
+
+/// The names, with commas between them.
+impl fmt::Display for Features {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.names().collect::<Vec<_>>().join(", "))
+    }
+}
+
+impl fmt::Debug for Features {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{{{self}}}")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn named(names: &str) -> Features {
+        Features::from_names(names.split(' ')).unwrap()
+    }
+
+    #[test]
+    fn names_are_distinct_and_safe_in_file_names() {
+        let all = Features::all();
+        assert_eq!(Features::from_names(all.names()), Ok(all));
+        let safe = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-=".contains(c);
+        assert!(all.names().all(|name| name.chars().all(safe)));
+        assert_eq!(
+            Features::from_names(["Format=U8", "format=u9"]),
+            Err("format=u9")
+        );
+    }
+
+    #[test]
+    fn every_pair_has_a_number_of_its_own() {
+        assert!(Features::all().pairs().eq(0..Features::PAIRS));
+        assert_eq!(named("loop format=u8 reference").pairs().count(), 6);
+    }
+
+    #[test]
+    fn shrinking_reaches_simpler_relatives_only() {
+        let big = named("shape=cube-layered address-z=border format=u8");
+        assert!(big.may_shrink_to(named("shape=2d address-x=border")));
+        assert!(!big.may_shrink_to(named("address-x=wrap")));
+        assert!(!named("shape=2d").may_shrink_to(named("shape=3d")));
+    }
+}
