@@ -22,10 +22,9 @@ mod validate;
 
 pub(crate) use named::named_enum;
 pub use {
- family::*, features::Features,
-    fetch::*, file::*, float::*, format::*, kernel::*, layout::*, limits::*, named::Named,
-    observed::*, rules::*, sampler::*, schedule::*, state::*, step::*, texels::*, texture::*,
-    validate::*,
+    family::*, features::Features, fetch::*, file::*, float::*, format::*, kernel::*, layout::*,
+    limits::*, named::Named, observed::*, rules::*, sampler::*, schedule::*, state::*, step::*,
+    texels::*, texture::*, validate::*,
 };
 
 use serde::{Deserialize, Serialize};
