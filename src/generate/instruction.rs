@@ -23,7 +23,7 @@ fn works_on(op: Op, resource: Resource, shape: Shape) -> bool {
     match op {
         Op::Tex | Op::Level | Op::Grad => resource != Resource::Linear,
         Op::Index => !shape.is_cube() && (shape != Shape::D1 || resource == Resource::Linear),
-        Op::Gather => shape.axes() == 2 && (shape != Shape::D2 || resource == Resource::Array),
+        Op::Gather => shape.axes() == 2 && (shape != Shape::D2 || resource.is_array()),
         Op::Query => true,
         Op::Load => !resource.is_array(),
     }

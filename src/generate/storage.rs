@@ -76,7 +76,7 @@ pub fn kind(choices: &mut Choices, demand: Option<&Demand>) -> Layout {
     let gather = choices.chance(88) || demand.is_some_and(Demand::gathers);
     Layout {
         resource,
-        gather: gather && resource == Resource::Array && shape == Shape::D2,
+        gather: gather && resource.is_array() && shape == Shape::D2,
         surface: choices.chance(40) && resource.is_array() && !format.is_compressed(),
         ..Layout::array(shape, format, channels, [1; 3])
     }
@@ -139,7 +139,12 @@ fn place(choices: &mut Choices, layout: &mut Layout) {
 /// Perhaps a view. One that changes the format reads the layout's, and the layout gets another.
 fn view(choices: &mut Choices, layout: &mut Layout) -> Option<View> {
     let (seen, channels) = (layout.format, layout.channels);
-    let wanted = choices.chance(if seen.is_compressed() { 56 } else { 24 });
+    let wanted = choices.chance(match seen {
+        _ if seen.is_compressed() => 56,
+        _ if seen.is_plain() => 26,
+        // No view format names these, and NVIDIA's driver refuses a view without one.
+        _ => 2,
+    });
     let stored = choices.byte();
     if !wanted || !layout.resource.is_array() {
         return None;
@@ -173,13 +178,7 @@ fn store_blocks_as_words(layout: &mut Layout) {
     layout.channels = layout.element_bytes() as u32 / 4;
     layout.format = Format::U32;
     layout.extent = [width, height, layout.extent[2]];
-    // Past a level that halves an odd count, the view would read blocks that are not stored.
-    let stored = |&level: &u32| {
-        let whole = |n: u32| ((4 * n) >> level).div_ceil(4) <= (n >> level).max(1);
-        whole(width) && whole(height)
-    };
-    let levels = 0..layout.levels.min(layout.max_levels());
-    layout.levels = levels.take_while(stored).count() as u32;
+    layout.levels = layout.levels_of_whole_blocks();
 }
 
 fn same_size_texel(bytes: usize, choice: u8) -> (Format, u32) {

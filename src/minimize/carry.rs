@@ -29,10 +29,8 @@ pub fn texels(old: &Texture, layout: &Layout, origin: Origin) -> Texels {
         };
     }
     match old.texels {
-        Texels::Generated { pattern, .. }
-            if origin == Origin::default()
-                || pattern == Pattern::Ramp
-                || stored.bytes() > MOST_BYTES_TO_MOVE =>
+        Texels::Generated { .. }
+            if origin == Origin::default() || stored.bytes() > MOST_BYTES_TO_MOVE =>
         {
             old.texels.clone()
         }

@@ -5,7 +5,7 @@ use super::edit::{Edit, simpler};
 use super::refit::{ramp, refit, written_ramp};
 use crate::case::{
     Address, Case, Float, Format, Instruction, Layout, Limits, Points, ResultType, Sampler,
-    Setting, Shape, Step, Texture,
+    Setting, Shape, Step, Texels, Texture,
 };
 
 /// What "small extents" cuts each axis to.
@@ -250,12 +250,28 @@ fn sampler_edits(which: Which) -> Vec<Edit> {
 }
 
 fn count_up(case: &mut Case) {
+    let replace = |texels: &mut Texels, ramp: Texels, layout: &Layout, region| {
+        if !matches!(texels, Texels::Bytes(bytes) if *bytes == ramp.bytes(layout, region)) {
+            *texels = ramp;
+        }
+    };
     for (index, texture) in case.textures.iter_mut().enumerate() {
-        texture.texels = ramp(index);
+        replace(&mut texture.texels, ramp(index), &texture.layout, None);
     }
     for (index, step) in case.steps.iter_mut().enumerate() {
-        if let Step::Write { texels, .. } = step {
-            *texels = written_ramp(index);
+        if let Step::Write {
+            texture,
+            region,
+            texels,
+            ..
+        } = step
+        {
+            replace(
+                texels,
+                written_ramp(index),
+                &case.textures[*texture].layout,
+                *region,
+            );
         }
     }
 }

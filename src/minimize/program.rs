@@ -65,6 +65,7 @@ pub fn removals(case: &Case) -> Vec<Edit> {
             (case.earlier, case.batched) = (Vec::new(), false)
         }),
         removal("no steps", |case| case.steps = vec![Step::Fetch]),
+        removal("no unused textures", |_| {}),
     ];
     let launches: Vec<_> = case.fetch_steps().filter(|&index| index > 0).collect();
     for &index in launches.iter().rev().take(8) {
@@ -96,6 +97,12 @@ pub fn removals(case: &Case) -> Vec<Edit> {
         }
     }
     for (index, step) in case.steps.iter().enumerate().rev() {
+        if step.texture().is_some_and(|texture| texture > 0) {
+            edits.push(removal(
+                format!("step {index} acts on texture 0"),
+                move |case| *textures_of(&mut case.steps[index])[0] = 0,
+            ));
+        }
         edits.push(removal(
             format!("without step {index} ({})", step.name()),
             move |case| {

@@ -153,14 +153,14 @@ fn parts(search: &mut Search, texture: usize) {
     });
 }
 
-/// Crops to the texels around the first point, or to those at the start.
+/// Crops to the texels at the start, or to those around the first point.
 fn crop(search: &mut Search, texture: usize) {
     let keep = |search: &mut Search, lengths: [u32; 3]| {
         let old = search.best.textures[texture].layout.extent;
         let extent = [0, 1, 2].map(|axis| lengths[axis].min(old[axis]));
         let origins = [
-            around_first_point(&search.best, texture, extent),
             Origin::default(),
+            around_first_point(&search.best, texture, extent),
         ];
         extent != old
             && origins

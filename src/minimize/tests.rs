@@ -48,7 +48,7 @@ fn normalized(features: &str, bug: &dyn Fn(&Case) -> bool) -> Vec<Case> {
         assert_eq!(features::of(case).to_string(), features, "{case:?}");
     }
     let mean_failures = failures.iter().sum::<usize>() / failures.len();
-    println!("ZZ {failures:?}");
+
     assert!(mean_failures <= 20, "{failures:?}");
     cases
 }
