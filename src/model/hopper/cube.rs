@@ -48,7 +48,20 @@ pub fn scale(direction: [f32; 3]) -> [f32; 3] {
     direction.map(|value| value * factor)
 }
 
-/// The x, y and face of the texel one step past an edge of a face; `None` past a corner.
+/// Limits how far the probe of a seamless linear filter strays from its face, which only an
+/// anisotropic one can do. Each axis is an index and a fraction.
+pub fn within_reach(at: [(i32, u32); 2], extent: u32) -> [(i32, u32); 2] {
+    let n = extent.cast_signed();
+    let at_corner = at.iter().all(|(index, _)| !(0..n - 1).contains(index));
+    let (lowest, highest) = if at_corner {
+        ((-1, 0), (n - 1, 255))
+    } else {
+        ((-n, 0), (2 * n - 1, 0))
+    };
+    at.map(|position| position.clamp(lowest, highest))
+}
+
+/// The x, y and face of a texel past an edge of a face; `None` past a corner.
 pub fn across_edge(face: u32, index: [i32; 2], extent: u32) -> Option<[u32; 3]> {
     // In half texels from the cube's centre, faces lie at ±n and texel centres within ±(n - 1).
     let n = extent.cast_signed();
@@ -61,6 +74,9 @@ pub fn across_edge(face: u32, index: [i32; 2], extent: u32) -> Option<[u32; 3]> 
     let (Some(major), None) = (outside.next(), outside.next()) else {
         return None;
     };
+    // What overhangs the edge folds down along the next face.
+    let overhang = position[major].abs() - n;
+    position[face as usize / 2] -= overhang * position[face as usize / 2].signum();
     let face = 2 * major + usize::from(position[major] < 0);
     let [x, y] = FACES[face].map(|(axis, sign)| {
         let centre = position[axis].clamp(1 - n, n - 1) * i32::from(sign);

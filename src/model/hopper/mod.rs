@@ -100,13 +100,7 @@ impl<'a> Unit<'a> {
         if self.instruction.result == ResultType::F16 && self.instruction.op != Op::Query {
             words = words.map(to_half);
         }
-        Answer {
-            words,
-            exact: self
-                .gradients
-                .as_ref()
-                .is_none_or(|gradients| !gradients.is_anisotropic()),
-        }
+        Answer { words, exact: true }
     }
 
     /// Whether the first `used` words are within the measured bound of an inexact answer.

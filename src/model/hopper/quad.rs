@@ -99,6 +99,11 @@ impl Unit<'_> {
         } else {
             (0, 0)
         };
+        let [(x, a), (y, b)] = if self.sampler.seamless && shape.is_cube() {
+            cube::within_reach([(x, a), (y, b)], axes[0].extent)
+        } else {
+            [(x, a), (y, b)]
+        };
         let near = share(probe.weight, ONE - c);
         let live = [true, a > 0, b > 0, a > 0 && b > 0];
         for (step, weight) in [(0, near), (1, probe.weight - near)] {

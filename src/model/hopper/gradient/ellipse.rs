@@ -5,6 +5,9 @@ use super::tables::{logarithm, unit_vector};
 use super::vectors::{Pair, Vector};
 use std::array::from_fn;
 
+/// The logarithm of the area stops just short of 32.
+const LARGEST_AREA: i32 = 32 * 256 - 1;
+
 /// Axes are log2 of a length in texels, in 256ths. An isotropic filter has a circle.
 pub struct Ellipse {
     pub major: i32,
@@ -36,7 +39,7 @@ impl Ellipse {
         let area = dx[0] * dy[1] - dx[1] * dy[0];
         Self {
             major,
-            minor: (logarithm(area) - major).clamp(major - ratio_limit, major),
+            minor: (logarithm(area).min(LARGEST_AREA) - major).clamp(major - ratio_limit, major),
             direction: unit_vector([longest.vector[0], longest.vector[1]]),
         }
     }
@@ -68,10 +71,7 @@ impl Candidate {
     #[inline]
     fn diagonal(vector: Vector) -> Self {
         let [smallest, middle, largest] = magnitudes(vector);
-        let shortened = |value: Rough| match value.scaled(11, 4) {
-            magnitude if value.signum() < 0 => -magnitude,
-            magnitude => magnitude,
-        };
+        let shortened = |value: Rough| value.scaled(11, 4).with_sign(value.signum());
         Self {
             vector: vector.map(shortened),
             length: largest.scaled(11, 4) + (middle.scaled(121, 9) + smallest.scaled(11, 6)),

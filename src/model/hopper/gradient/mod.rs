@@ -11,7 +11,7 @@ use super::ONE;
 use super::image::Image;
 use super::level::Levels;
 use super::quad::Probe;
-use crate::case::{Point, Sampler, Shape};
+use crate::case::{Format, Point, Sampler, Shape};
 use ellipse::Ellipse;
 use line::Line;
 use rough::Rough;
@@ -41,21 +41,13 @@ impl Gradients {
                 _ if sampler.normalized => image.base_extent.map(texels),
                 _ => [texels(1); 3],
             },
-            batch: match image.format.channel_bytes() {
-                Some(bytes) if bytes * image.channels as usize > 4 => 2,
-                _ => 4,
-            },
+            batch: if has_wide_texels(image) { 2 } else { 4 },
             first_level: image.first_level,
             ratio_limit: match shape {
                 Shape::D1Layered | Shape::D3 => 0,
                 _ => ratio_limit(sampler.anisotropy),
             },
         }
-    }
-
-    /// Whether a fetch may take several probes in a level, even under the point filter.
-    pub fn is_anisotropic(&self) -> bool {
-        self.ratio_limit > 0
     }
 
     /// Visits the probes of a fetch around `centre`, in the order of their summing.
@@ -88,6 +80,14 @@ impl Gradients {
                 Line::new(ratio, ellipse.direction, spacing).probes(centre, self.batch, &mut visit);
             }
         }
+    }
+}
+
+/// Whether a decoded texel has more than 32 bits.
+fn has_wide_texels(image: &Image) -> bool {
+    match image.format.channel_bytes() {
+        Some(bytes) => bytes * image.channels as usize > 4,
+        None => matches!(image.format, Format::Bc6h | Format::Bc6hSigned),
     }
 }
 

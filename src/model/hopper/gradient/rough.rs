@@ -3,6 +3,10 @@
 use std::ops::{Add, Mul, Neg, Sub};
 
 const FRACTION_BITS: i32 = 9;
+const LARGEST_EXPONENT: i32 = 150;
+
+/// Operands from here up count as infinite.
+const HUGE: f32 = (1u128 << 97) as f32;
 
 /// `significand` × 2^(`exponent` − 9). Unless it is 0, the significand has exactly 10 bits.
 /// The order is that of the values only among those that are not negative.
@@ -18,8 +22,9 @@ impl Rough {
         exponent: -2048,
         significand: 0,
     };
-    pub const INFINITY: Self = Self {
-        exponent: 128,
+    /// Its exponent is so far above any finite length's that no scaling brings it back among them.
+    const INFINITY: Self = Self {
+        exponent: 200,
         significand: 1 << FRACTION_BITS,
     };
 
@@ -29,6 +34,9 @@ impl Rough {
         let Some(top) = value.unsigned_abs().checked_ilog2() else {
             return Self::ZERO;
         };
+        if scale + top.cast_signed() > LARGEST_EXPONENT {
+            return Self::INFINITY.with_sign(value);
+        }
         let magnitude = (value.unsigned_abs() << (31 - top)) >> (31 - FRACTION_BITS);
         Self {
             exponent: scale + top.cast_signed(),
@@ -39,12 +47,18 @@ impl Rough {
     #[inline]
     pub fn from_float(value: f32) -> Self {
         let (significand, scale) = unpack(value);
+        if value.abs() >= HUGE {
+            return Self::INFINITY.with_sign(significand);
+        }
         Self::new(significand, scale)
     }
 
-    /// How far it is from one coordinate to another.
+    /// How far it is from one coordinate to another. A huge one is infinitely far even from itself.
     #[inline]
     pub fn between(from: f32, to: f32) -> Self {
+        if from.abs() >= HUGE || to.abs() >= HUGE {
+            return Self::INFINITY;
+        }
         guarded_sum(unpack(to), unpack(-from))
     }
 
@@ -62,6 +76,12 @@ impl Rough {
             significand: self.significand.abs(),
             ..self
         }
+    }
+
+    /// The magnitude, with the sign of an integer.
+    #[inline]
+    pub fn with_sign(self, of: i32) -> Self {
+        if of < 0 { -self.abs() } else { self.abs() }
     }
 
     /// The magnitude in units of 2^`scale`, cut toward zero. `scale` is not below the last bit.
@@ -91,7 +111,7 @@ impl Rough {
     }
 }
 
-/// A float as an integer and a power of two. NaN and subnormals act as 0, infinity as 2^128.
+/// A float as an integer and a power of two. NaN and subnormals act as 0.
 #[inline]
 fn unpack(value: f32) -> (i32, i32) {
     if value.is_nan() || value.abs() < f32::MIN_POSITIVE {

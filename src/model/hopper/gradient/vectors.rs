@@ -11,9 +11,6 @@ use std::array::from_fn;
 
 pub type Vector = [Rough; 3];
 
-/// A lane coordinate from here up is infinitely far from every other, and from itself.
-const HUGE: f32 = (1u128 << 97) as f32;
-
 pub struct Pair {
     pub dx: Vector,
     pub dy: Vector,
@@ -36,7 +33,7 @@ pub fn in_texels(shape: Shape, scale: Vector, point: &Point) -> Pair {
     let [dx, dy] = [point.dx, point.dy].map(|gradient| match shape {
         Shape::D3 => {
             let to: [f32; 3] = moved(gradient);
-            from_fn(|axis| distance(at[axis], to[axis]) * scale[axis])
+            from_fn(|axis| Rough::between(at[axis], to[axis]) * scale[axis])
         }
         _ => from_fn(|axis| Rough::from_float(gradient[axis].get()) * scale[axis]),
     });
@@ -44,15 +41,6 @@ pub fn in_texels(shape: Shape, scale: Vector, point: &Point) -> Pair {
         dx,
         dy,
         coplanar: true,
-    }
-}
-
-#[inline]
-fn distance(from: f32, to: f32) -> Rough {
-    if from.abs() >= HUGE || to.abs() >= HUGE {
-        Rough::INFINITY
-    } else {
-        Rough::between(from, to)
     }
 }
 
@@ -74,7 +62,7 @@ impl OnCube {
     /// into the plane of this one, and the way to the opposite face leads through the cube.
     fn towards(&self, other: &Self, scale: Rough) -> Vector {
         let mut way: Vector =
-            from_fn(|axis| distance(self.position[axis], other.position[axis]) * scale);
+            from_fn(|axis| Rough::between(self.position[axis], other.position[axis]) * scale);
         let [own, others] = [self.face, other.face].map(|face| face as usize / 2);
         if own != others {
             way[others] = way[others].abs() + way[own].abs();
