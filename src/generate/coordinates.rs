@@ -7,39 +7,13 @@ use crate::case::{Float, Point};
 use crate::random::Random;
 
 /// Zeros, subnormals, the ends of exact integers and of fixed-point ranges, infinities and NaNs.
+#[rustfmt::skip]
 pub const SPECIAL_FLOATS: [u32; 32] = [
-    0x0000_0000,
-    0x8000_0000,
-    0x0000_0001,
-    0x8000_0001,
-    0x007f_ffff,
-    0x807f_ffff,
-    0x0080_0000,
-    0x8080_0000,
-    0x3380_0000,
-    0xb380_0000,
-    0x3f7f_ffff,
-    0x3f80_0000,
-    0xbf80_0000,
-    0x4700_0000,
-    0x4780_0000,
-    0xc780_0000,
-    0x4aff_ffff,
-    0x4b80_0000,
-    0xcb80_0001,
-    0x4f00_0000,
-    0xcf00_0000,
-    0x4f80_0000,
-    0x7149_f2ca,
-    0xf149_f2ca,
-    0x7f7f_ffff,
-    0xff7f_ffff,
-    0x7f80_0000,
-    0xff80_0000,
-    0x7fc0_0000,
-    0xffc0_0000,
-    0x7f80_0001,
-    0x7fff_ffff,
+    0x0000_0000, 0x8000_0000, 0x0000_0001, 0x8000_0001, 0x007f_ffff, 0x807f_ffff, 0x0080_0000,
+    0x8080_0000, 0x3380_0000, 0xb380_0000, 0x3f7f_ffff, 0x3f80_0000, 0xbf80_0000, 0x4700_0000,
+    0x4780_0000, 0xc780_0000, 0x4aff_ffff, 0x4b80_0000, 0xcb80_0001, 0x4f00_0000, 0xcf00_0000,
+    0x4f80_0000, 0x7149_f2ca, 0xf149_f2ca, 0x7f7f_ffff, 0xff7f_ffff, 0x7f80_0000, 0xff80_0000,
+    0x7fc0_0000, 0xffc0_0000, 0x7f80_0001, 0x7fff_ffff,
 ];
 
 const SPECIAL_INTEGERS: [i32; 8] = [

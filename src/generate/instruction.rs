@@ -56,6 +56,7 @@ pub fn choose(choices: &mut Choices, layout: &Layout, result: ResultType) -> Ins
     let (detail, query) = (choices.byte(), choices.weighted(&QUERIES));
     let plain = Instruction {
         op,
+        result: ResultType::U32,
         ..Instruction::default()
     };
     match op {

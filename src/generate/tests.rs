@@ -1,5 +1,5 @@
 use super::*;
-use crate::case::{Family, Features, Kernel, Named, Op, features};
+use crate::case::{CaseFile, Family, Features, Kernel, Named, Op, features};
 use crate::random::Random;
 
 fn random_bytes(seed: u64) -> [u8; INPUT_BYTES] {
@@ -245,4 +245,77 @@ fn every_recorded_family_gets_two_percent_of_the_fetches() {
     let enough =
         |&(&family, share): &(&Family, f64)| share >= if family < Family::View { 2.0 } else { 0.5 };
     assert!(shares.iter().all(enough), "{shares:.1?}");
+}
+
+#[test]
+fn generated_cases_survive_their_file() {
+    for case in cases(3000, Scale::Small) {
+        let file = CaseFile {
+            case,
+            observed: None,
+            finding: None,
+        };
+        let text = file.to_toml();
+        assert_eq!(
+            CaseFile::parse(&text).map(|read| read.case).ok(),
+            Some(file.case),
+            "{text}"
+        );
+    }
+}
+
+/// Inputs that together have every feature, each adding as many new pairs as it can.
+fn seed_inputs() -> Vec<[u8; INPUT_BYTES]> {
+    let mut pool: Vec<_> = (0..200_000).map(random_bytes).collect();
+    pool.retain(|bytes| {
+        case(bytes, Scale::Small)
+            .misuse(&Limits::DOCUMENTED)
+            .is_none()
+    });
+    let features: Vec<_> = pool
+        .iter()
+        .map(|bytes| features::of(&case(bytes, Scale::Small)))
+        .collect();
+    let (mut seen, mut pairs) = (Features::default(), vec![false; Features::PAIRS]);
+    let mut chosen = vec![[0; INPUT_BYTES]];
+    while chosen.len() < 48 {
+        let gain = |&index: &usize| {
+            // Few features keep a seed cheap, and leave the fuzzer something to find.
+            let modest = features[index].count() <= 20;
+            let new_pairs = features[index].pairs().filter(|&pair| !pairs[pair]).count();
+            (modest, (features[index] - seen).count(), new_pairs)
+        };
+        let best = (0..pool.len()).max_by_key(gain).unwrap();
+        seen = seen | features[best];
+        features[best].pairs().for_each(|pair| pairs[pair] = true);
+        chosen.push(pool[best]);
+    }
+    chosen
+}
+
+const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/texture");
+
+#[test]
+#[ignore = "rewrites corpus/texture; run it after a change to the generator"]
+fn write_the_seed_corpus() {
+    std::fs::create_dir_all(CORPUS).unwrap();
+    for (index, bytes) in seed_inputs().iter().enumerate() {
+        std::fs::write(format!("{CORPUS}/seed-{index:02}"), bytes).unwrap();
+    }
+    the_seed_corpus_has_every_feature_of_valid_cases();
+}
+
+#[test]
+fn the_seed_corpus_has_every_feature_of_valid_cases() {
+    let files = std::fs::read_dir(CORPUS).unwrap();
+    let inputs = files.map(|file| std::fs::read(file.unwrap().path()).unwrap());
+    let beyond = Features::from_names(["earlier-cases", "batched", "channels=3"]).unwrap();
+    let seen = inputs.fold(beyond, |seen, bytes| {
+        seen | features::of(&case(&bytes, Scale::Small))
+    });
+    assert_eq!(
+        Features::all() - seen,
+        Features::default(),
+        "see write_the_seed_corpus"
+    );
 }

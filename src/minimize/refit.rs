@@ -197,7 +197,7 @@ fn fit_instruction(instruction: &mut Instruction, texture: &Texture) {
     let samples = !matches!(op, Op::Query | Op::Load);
     let (format, _) = texture.layout.viewed_format(texture.view);
     let result = match format.result(texture.sampler.read_as_integer) {
-        _ if !samples => ResultType::default(),
+        _ if !samples => ResultType::U32,
         ResultType::F32 if instruction.result == ResultType::F16 => ResultType::F16,
         suited => suited,
     };
