@@ -8,6 +8,7 @@ mod minimize;
 mod model;
 mod random;
 mod sim;
+mod run;
 #[cfg(test)]
 mod testing;
 

@@ -155,6 +155,11 @@ impl Layout {
         (0..self.levels).map(|level| self.level(level))
     }
 
+    /// The region if there is one, otherwise every level.
+    pub fn regions(&self, region: Option<Region>) -> impl Iterator<Item = Region> + '_ {
+        region.into_iter().chain(self.all_levels().filter(move |_| region.is_none()))
+    }
+
     pub fn region_bytes(&self, region: &Region) -> usize {
         region.elements().saturating_mul(self.element_bytes())
     }

@@ -61,6 +61,19 @@ impl Case {
         }
     }
 
+    /// The case without its earlier ones.
+    pub(crate) fn alone(&self) -> Self {
+        Self {
+            title: self.title.clone(),
+            textures: self.textures.clone(),
+            fetches: self.fetches.clone(),
+            steps: self.steps.clone(),
+            earlier: Vec::new(),
+            batched: false,
+            ..*self
+        }
+    }
+
     /// The bindings that the case runs through, each `Object` or `Reference`.
     pub(crate) fn bindings(&self) -> &'static [Binding] {
         match self.binding {

@@ -46,6 +46,12 @@ pub enum Step {
 impl Step {
     pub const LEAK_CHECK_TIMES: u32 = 256;
 
+    /// The three rounds in which memory is watched, each twice as long as the last. The rest of
+    /// `times` comes first, to let the driver's pools grow.
+    pub fn leak_rounds(times: u32) -> [u32; 3] {
+        [1, 2, 4].map(|eighths| times / 8 * eighths)
+    }
+
     /// The step's `do` in case files.
     pub fn name(&self) -> &'static str {
         match self {

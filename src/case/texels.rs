@@ -41,12 +41,7 @@ impl Texels {
             Self::Bytes(ref bytes) => bytes.clone(),
             Self::Generated { pattern, seed } => {
                 let mut bytes = Vec::new();
-                match region {
-                    Some(region) => pattern.append(seed, layout, &region, &mut bytes),
-                    None => layout
-                        .all_levels()
-                        .for_each(|level| pattern.append(seed, layout, &level, &mut bytes)),
-                }
+for region in layout.regions(region) { pattern.append(seed, layout, &region, &mut bytes); }
                 bytes.into()
             }
         }

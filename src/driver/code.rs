@@ -1,5 +1,6 @@
 //! `CUresult` codes, as integers.
 
+use crate::case::Failure;
 use cuda_driver_sys::CUresult;
 
 macro_rules! codes {
@@ -48,7 +49,7 @@ codes! {
 }
 
 /// Whether a code says that the driver lacks something, or that a neighbour took it.
-pub fn means_could_not_check(code: u32) -> bool {
+fn means_could_not_check(code: u32) -> bool {
     matches!(
         code,
         NOT_SUPPORTED
@@ -59,4 +60,26 @@ pub fn means_could_not_check(code: u32) -> bool {
             | UNSUPPORTED_PTX_VERSION
             | JIT_COMPILATION_DISABLED
     )
+}
+
+/// A failure in plain words.
+pub fn describe_failure(failure: &Failure) -> String {
+    match failure {
+        Failure::Error { call, code } => format!("{call} returned {}", describe(*code)),
+        Failure::Crash { call } => format!("the process died in {call}"),
+        Failure::Hang { call, seconds } => format!("{call} did not return within {seconds} s"),
+        Failure::Leak { iterations, bytes } => {
+            format!("{bytes} bytes of device memory were lost over {iterations} objects created and destroyed")
+        }
+        Failure::Unsupported { reason } => reason.clone(),
+    }
+}
+
+/// Whether a failure leaves a case unchecked without being a finding.
+pub fn could_not_check(failure: &Failure) -> bool {
+    match *failure {
+        Failure::Error { code, .. } => means_could_not_check(code),
+        Failure::Unsupported { .. } => true,
+        _ => false,
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::abi::*;
 use crate::case::{
-    Address, Filter, Float, Format, Layout, Resource, Sampler, Setting, Shape, View,
+    Address, Compile, Filter, Region, Float, Format, Layout, Resource, Sampler, Setting, Shape, View,
 };
 use cuda_driver_sys::{CUaddress_mode, CUarray_format, CUfilter_mode};
 
@@ -155,11 +155,10 @@ pub fn texture(sampler: &Sampler) -> TextureDesc {
 pub fn view(layout: &Layout, view: &View) -> ViewDesc {
     let extent = layout.viewed_extent(Some(*view));
     let viewed = array(&Layout { extent, ..*layout });
-    let format = view
-        .format
-        .and_then(|(format, channels)| view_format(format, channels));
+    // NVIDIA's driver refuses NONE, which is documented to keep the format, so it is the last resort.
+    let (format, channels) = layout.viewed_format(Some(*view));
     ViewDesc {
-        format: format.unwrap_or(0),
+        format: view_format(format, channels).unwrap_or(0),
         width: viewed.width,
         height: viewed.height,
         depth: viewed.depth,
@@ -167,6 +166,30 @@ pub fn view(layout: &Layout, view: &View) -> ViewDesc {
         layers: view.layers,
         reserved: [0; 16],
     }
+}
+
+/// A copy of packed rows into a region. `memory` is the level's array, or the address of the first
+/// texel. The source's kind and address are left to fill in.
+pub fn copy(layout: &Layout, memory: u64, region: &Region) -> Copy3d {
+    let ([x, y, z], [width, height, depth]) = (region.origin.map(|n| n as usize), region.size.map(|n| n as usize));
+    let row_bytes = width * layout.element_bytes();
+    let mut to = CopySide { x_bytes: x * layout.element_bytes(), y, z, ..CopySide::default() };
+    if layout.resource.is_array() {
+        (to.memory, to.array) = (MEMORY_ARRAY, memory as usize);
+    } else {
+        (to.memory, to.device) = (MEMORY_DEVICE, memory);
+        (to.pitch, to.height) = (layout.row_stride(), layout.extent[1] as usize);
+    }
+    let from = CopySide { pitch: row_bytes, height, ..CopySide::default() };
+    Copy3d { from, to, row_bytes, height, depth }
+}
+
+/// The `CUjit_option`s that differ from the driver's defaults, with their values.
+pub fn jit_options(compile: &Compile) -> Vec<(u32, usize)> {
+    let changed = compile.optimization != Compile::default().optimization;
+    let level = changed.then_some((JIT_OPTIMIZATION_LEVEL, compile.optimization as usize));
+    let cap = compile.registers.map(|cap| (JIT_MAX_REGISTERS, cap as usize));
+    level.into_iter().chain(cap).collect()
 }
 
 /// One `cuTexRefSet*` call that changes how a reference samples.

@@ -3,7 +3,16 @@
 pub mod abi;
 mod api;
 pub mod code;
+mod device;
 pub mod encode;
+mod load;
+mod memory;
+mod module;
+mod owned;
+mod texture;
 mod trace;
 
-pub use {api::Api, trace::Trace};
+pub use {api::Api, device::*, load::*, memory::*, module::*, owned::Owned, texture::*, trace::Trace};
+
+/// The result of driver calls.
+pub type Called<T> = Result<T, crate::case::Failure>;

@@ -95,6 +95,13 @@ impl Program {
         }
     }
 
+    /// Whether it is one of the few hundred kernels that make one whole fetch a thread.
+    pub fn is_plain(&self) -> bool {
+        matches!(self.sites[..], [Site { used: 4, lanes: 1, reference: None | Some(0), .. }])
+            && self.kernel == Kernel::default()
+            && !self.wide_block
+    }
+
     /// The textures whose references the module declares, in rising order.
     pub fn references(&self) -> Vec<usize> {
         let mut textures: Vec<_> = self

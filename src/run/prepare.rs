@@ -1,0 +1,118 @@
+//! The work on a case that needs no driver, so that other threads can do it ahead.
+
+use crate::{
+    case::{Binding, Case, Compile, Layout, Misuse, State, Step},
+    driver::DeviceInfo,
+    kernel::{Program, record},
+};
+use std::sync::Arc;
+
+/// The byte before the texels and in row padding. Four make a large float.
+pub const JUNK: u8 = 0x5b;
+/// What alignment can add to each piece of staging or linear memory.
+const PIECE_SLACK: usize = 1024;
+
+pub struct Prepared {
+    pub case: Case,
+    pub misuse: Option<Misuse>,
+    /// What the device lacks.
+    pub(super) lacks: Option<String>,
+    /// Each texture's first contents, as they lie on the device.
+    pub(super) images: Vec<Arc<[u8]>>,
+    /// The bytes of each write step, by step.
+    pub(super) writes: Vec<Option<Arc<[u8]>>>,
+    pub(super) points: Vec<Vec<u32>>,
+    /// Empty if the case may not be launched.
+    pub(super) passes: Vec<Pass>,
+    pub(super) output_words: usize,
+    pub(super) staging_bytes: usize,
+    /// Fetches and bytes, to tell a long launch from a hang.
+    pub(super) workload: usize,
+}
+
+/// The steps of a case, through one binding.
+pub(super) struct Pass {
+    pub binding: Binding,
+    pub program: Program,
+    pub record: Vec<u32>,
+}
+
+impl Prepared {
+    pub fn new(case: Case, device: &DeviceInfo) -> Self {
+        let misuse = case.misuse(&device.limits);
+        let lacks = misuse.is_none().then(|| lacks(&case, device)).flatten();
+        let launchable = lacks.is_none() && misuse.as_ref().is_none_or(|misuse| misuse.harmless);
+        let mut prepared = Self {
+            case,
+            misuse,
+            lacks,
+            images: Vec::new(),
+            writes: Vec::new(),
+            points: Vec::new(),
+            passes: Vec::new(),
+            output_words: 0,
+            staging_bytes: 0,
+            workload: 0,
+        };
+        if launchable {
+            prepared.fill(device);
+        }
+        prepared
+    }
+
+    fn fill(&mut self, device: &DeviceInfo) {
+        let case = &self.case;
+        let textures = case.textures.iter().zip(State::new(case).texels);
+        self.images = textures.map(|(texture, texels)| device_image(&texture.layout, texels)).collect();
+        let written = |step: &Step| match step {
+            Step::Write { texture, region, texels, .. } => Some(texels.bytes(&case.textures[*texture].layout, *region)),
+            _ => None,
+        };
+        self.writes = case.steps.iter().map(written).collect();
+        self.points = case.fetches.iter().map(|fetch| record::points(case, fetch)).collect();
+        let pass = |&binding: &Binding| {
+            let mut program = Program::new(case, binding);
+            program.kernel.compile.target = target_for(case, device).unwrap_or(program.kernel.compile.target);
+            Pass { binding, record: program.record(case), program }
+        };
+        self.passes = case.bindings().iter().map(pass).collect();
+
+        let schedule = case.schedule();
+        self.output_words = schedule.slots() * schedule.width();
+        let launches = case.fetch_steps().count() * case.launch.repeats as usize;
+        let uploads = self.images.iter().chain(self.writes.iter().flatten());
+        let uploads: usize = uploads.map(|bytes| bytes.len() + PIECE_SLACK).sum();
+        let points: usize = self.points.iter().map(|words| 4 * words.len() + PIECE_SLACK).sum();
+        let launch = 4 * self.output_words + 2 * self.passes[0].program.record_bytes() + PIECE_SLACK;
+        self.staging_bytes = points + self.passes.len() * (uploads + launches * launch);
+        self.workload = self.passes.len() * launches * schedule.fetches() + self.staging_bytes / 64;
+    }
+}
+
+/// The target to compile for, if the device can run the case's. Only the default gives way.
+fn target_for(case: &Case, device: &DeviceInfo) -> Option<u32> {
+    let wanted = case.kernel.compile.target;
+    if wanted <= device.capability {
+        return Some(wanted);
+    }
+    let older = Compile::TARGETS.into_iter().filter(|&target| target <= device.capability);
+    older.max().filter(|_| wanted == Compile::default().target)
+}
+
+fn lacks(case: &Case, device: &DeviceInfo) -> Option<String> {
+    if target_for(case, device).is_none() {
+        return Some(format!("{} cannot run a kernel for sm_{}", device.environment.arch, case.kernel.compile.target));
+    }
+    let (name, size, limit) = case.textures.iter().find_map(|texture| device.limits.exceeded(&texture.layout))?;
+    Some(format!("the {name} {size} is past this device's limit of {limit}"))
+}
+
+fn device_image(layout: &Layout, texels: Arc<[u8]>) -> Arc<[u8]> {
+    if layout.footprint() == texels.len() {
+        return texels;
+    }
+    let mut image = vec![JUNK; layout.footprint()];
+    let rows = image[layout.offset as usize..].chunks_mut(layout.row_stride());
+    rows.zip(texels.chunks(layout.row_bytes())).for_each(|(row, texels)| row[..texels.len()].copy_from_slice(texels));
+    image.into()
+}

@@ -1,0 +1,74 @@
+//! Submits copies and launches to the current one of two streams.
+
+use super::Runner;
+use crate::driver::{
+    Called, CopySource, DEFAULT_STREAM, Event, Stream,
+    abi::{CUfunction, CUstream, Copy3d},
+};
+
+#[derive(Default)]
+pub struct Queue {
+    second: Option<(Stream, Event)>,
+    in_second: bool,
+}
+
+impl Queue {
+    fn stream(&self) -> CUstream {
+        self.second.as_ref().filter(|_| self.in_second).map_or(DEFAULT_STREAM, |(stream, _)| stream.raw())
+    }
+}
+
+impl Runner {
+    pub(super) fn switch_stream(&mut self) -> Called<()> {
+        if self.queue.second.is_none() {
+            self.queue.second = Some((self.device.stream()?, self.device.event()?));
+        }
+        let previous = self.queue.stream();
+        self.queue.in_second ^= true;
+        self.queue.second.iter().try_for_each(|(_, event)| event.order(previous, self.queue.stream()))
+    }
+
+    pub(super) fn return_to_default_stream(&mut self) -> Called<()> {
+        if self.queue.in_second { self.switch_stream() } else { Ok(()) }
+    }
+
+    /// Runs a copy that cannot be queued. It belongs to the default stream and may return early
+    /// (COH-3), so the second stream has to be ordered against it by waiting.
+    fn unqueued(&mut self, copy: impl FnOnce(&mut Self) -> Called<()>) -> Called<()> {
+        if !self.queue.in_second {
+            return copy(self);
+        }
+        self.device.synchronize()?;
+        copy(self)?;
+        self.device.synchronize()
+    }
+
+    pub(super) fn upload(&mut self, to: u64, bytes: &[u8]) -> Called<()> {
+        if !self.staging.is_mapped() {
+            return self.unqueued(|runner| runner.device.upload(to, bytes, None));
+        }
+        let piece = self.staging.push(bytes);
+        self.device.upload(to, self.staging.host(piece), Some(self.queue.stream()))
+    }
+
+    pub(super) fn copy(&mut self, copy: Copy3d, from: CopySource) -> Called<()> {
+        if !self.staging.is_mapped() {
+            return self.unqueued(|runner| runner.device.copy(copy, from, None));
+        }
+        let from = match from {
+            CopySource::Host(bytes) => {
+                let piece = self.staging.push(bytes);
+                CopySource::Host(self.staging.host(piece))
+            }
+            on_device => on_device,
+        };
+        self.device.copy(copy, from, Some(self.queue.stream()))
+    }
+
+    pub(super) fn launch(&mut self, function: CUfunction, grid: [u32; 3], block: [u32; 2], parameters: &[u64]) -> Called<()> {
+        if !self.staging.is_mapped() {
+            self.unqueued(|runner| runner.staging.send(&runner.device))?;
+        }
+        self.device.launch(function, grid, block, self.queue.stream(), parameters)
+    }
+}
