@@ -3,14 +3,16 @@
 mod case;
 mod driver;
 mod generate;
+mod judge;
 mod kernel;
 mod minimize;
-mod model;
+pub mod model;
 mod random;
-mod sim;
 mod run;
+mod sim;
 #[cfg(test)]
 mod testing;
 
+pub use case::{Case, FileError, Misuse};
 #[doc(hidden)]
 pub use sim::library_symbol as simulated_driver_symbol;

@@ -1,6 +1,12 @@
 //! Data that tests in several modules share.
 
-use crate::case::CaseFile;
+use crate::{
+    case::{Case, CaseFile},
+    driver::{DriverName, Trace},
+    generate::{self, INPUT_BYTES, Scale},
+    random::Random,
+    run::Runner,
+};
 use std::{io::Read, sync::LazyLock};
 
 /// The folders of the H100 recordings.
@@ -22,12 +28,9 @@ pub const FAMILIES: [&str; 14] = [
 ];
 
 static RECORDINGS: LazyLock<Vec<(String, CaseFile)>> = LazyLock::new(|| {
-    let path = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/tests/data/h100-recordings.tar.xz"
-    );
+    let mut packed: &[u8] = include_bytes!("../tests/data/h100-recordings.tar.xz");
     let mut tar = Vec::new();
-    lzma_rs::xz_decompress(&mut &std::fs::read(path).unwrap()[..], &mut tar).unwrap();
+    lzma_rs::xz_decompress(&mut packed, &mut tar).unwrap();
     let mut files = Vec::new();
     for entry in tar::Archive::new(&tar[..]).entries().unwrap() {
         let (mut entry, mut text) = (entry.unwrap(), String::new());
@@ -47,4 +50,23 @@ pub fn recordings(family: &str) -> Vec<(String, CaseFile)> {
     let files: Vec<_> = RECORDINGS.iter().filter(of_family).cloned().collect();
     assert!(!files.is_empty(), "no recordings of {family}");
     files
+}
+
+/// Generated cases, the same for the same seed.
+pub fn random_cases(seed: u64, count: usize) -> impl Iterator<Item = Case> {
+    let mut random = Random::new(seed);
+    (0..count).map(move |_| {
+        let mut bytes = [0; INPUT_BYTES];
+        random.fill(&mut bytes);
+        generate::case(&bytes, Scale::Campaign)
+    })
+}
+
+/// This thread's simulator, reset, with a comma-separated list of faults.
+pub fn simulator(faults: &str) -> Runner {
+    Runner::open(&DriverName::Sim(faults.into()), 0, Trace::unwatched()).unwrap()
+}
+
+pub fn gpu() -> Runner {
+    Runner::open(&DriverName::Cuda, 0, Trace::unwatched()).unwrap()
 }

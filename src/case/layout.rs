@@ -157,7 +157,9 @@ impl Layout {
 
     /// The region if there is one, otherwise every level.
     pub fn regions(&self, region: Option<Region>) -> impl Iterator<Item = Region> + '_ {
-        region.into_iter().chain(self.all_levels().filter(move |_| region.is_none()))
+        region
+            .into_iter()
+            .chain(self.all_levels().filter(move |_| region.is_none()))
     }
 
     pub fn region_bytes(&self, region: &Region) -> usize {

@@ -8,14 +8,17 @@ use super::{
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
+/// A documented requirement that a case breaks. It prints as the problem, the rule and the fix.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Misuse {
-    pub rule: String,
-    pub problem: String,
-    pub fix: String,
+    pub(crate) rule: String,
+    pub(crate) problem: String,
+    pub(crate) fix: String,
     /// Whether launching it was measured to do no harm. Other misuse stops after creation.
-    pub harmless: bool,
+    pub(crate) harmless: bool,
 }
+
+impl std::error::Error for Misuse {}
 
 impl fmt::Display for Misuse {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -34,6 +34,13 @@ pub enum Texels {
     },
 }
 
+/// The bits of one stored channel, zero-extended.
+pub fn little_endian(bytes: &[u8]) -> u32 {
+    bytes
+        .iter()
+        .rfold(0, |bits, &byte| bits << 8 | u32::from(byte))
+}
+
 impl Texels {
     /// The packed bytes of one region, or of the whole texture.
     pub fn bytes(&self, layout: &Layout, region: Option<Region>) -> Arc<[u8]> {
@@ -41,7 +48,9 @@ impl Texels {
             Self::Bytes(ref bytes) => bytes.clone(),
             Self::Generated { pattern, seed } => {
                 let mut bytes = Vec::new();
-for region in layout.regions(region) { pattern.append(seed, layout, &region, &mut bytes); }
+                for region in layout.regions(region) {
+                    pattern.append(seed, layout, &region, &mut bytes);
+                }
                 bytes.into()
             }
         }

@@ -69,7 +69,9 @@ pub fn describe_failure(failure: &Failure) -> String {
         Failure::Crash { call } => format!("the process died in {call}"),
         Failure::Hang { call, seconds } => format!("{call} did not return within {seconds} s"),
         Failure::Leak { iterations, bytes } => {
-            format!("{bytes} bytes of device memory were lost over {iterations} objects created and destroyed")
+            format!(
+                "{bytes} bytes of device memory were lost over {iterations} objects created and destroyed"
+            )
         }
         Failure::Unsupported { reason } => reason.clone(),
     }

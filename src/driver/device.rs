@@ -44,7 +44,9 @@ impl Device {
             let known = unsafe { api.cuDeviceGetAttribute(&mut value, attribute as u32, device) };
             known.map_or(0, |()| value.max(0).cast_unsigned())
         };
-        let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
+        let name = CStr::from_bytes_until_nul(&name)
+            .unwrap_or_default()
+            .to_string_lossy();
         let capability = 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
             + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
         let info = DeviceInfo {
@@ -61,7 +63,11 @@ impl Device {
             limits: limits(attribute),
             missing: api.missing().into_iter().map(String::from).collect(),
         };
-        Ok(Self { api, info, thread: PhantomData })
+        Ok(Self {
+            api,
+            info,
+            thread: PhantomData,
+        })
     }
 
     pub fn api(&self) -> &'static Api {
@@ -87,19 +93,60 @@ fn limits(attribute: impl Fn(Attribute) -> u32) -> Limits {
     use Attribute::*;
     let or_usual = |alignment: u32, usual: u32| if alignment == 0 { usual } else { alignment };
     Limits {
-        base_alignment: or_usual(attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT), Limits::DOCUMENTED.base_alignment),
-        pitch_alignment: or_usual(attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT), Limits::DOCUMENTED.pitch_alignment),
+        base_alignment: or_usual(
+            attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT),
+            Limits::DOCUMENTED.base_alignment,
+        ),
+        pitch_alignment: or_usual(
+            attribute(CU_DEVICE_ATTRIBUTE_TEXTURE_PITCH_ALIGNMENT),
+            Limits::DOCUMENTED.pitch_alignment,
+        ),
         linear: attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LINEAR_WIDTH),
-        pitch2d: [CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH].map(&attribute),
+        pitch2d: [
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_WIDTH,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_HEIGHT,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LINEAR_PITCH,
+        ]
+        .map(&attribute),
         d1: attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_WIDTH),
-        d2: [CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT].map(&attribute),
-        d3: [CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH].map(&attribute),
-        d1_layered: [CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LAYERED_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LAYERED_LAYERS].map(&attribute),
-        d2_layered: [CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_HEIGHT, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_LAYERS].map(&attribute),
+        d2: [
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_WIDTH,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_HEIGHT,
+        ]
+        .map(&attribute),
+        d3: [
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_WIDTH,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_HEIGHT,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH,
+        ]
+        .map(&attribute),
+        d1_layered: [
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LAYERED_WIDTH,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_LAYERED_LAYERS,
+        ]
+        .map(&attribute),
+        d2_layered: [
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_WIDTH,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_HEIGHT,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_LAYERED_LAYERS,
+        ]
+        .map(&attribute),
         cube: attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURECUBEMAP_WIDTH),
-        cube_layered: [CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURECUBEMAP_LAYERED_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURECUBEMAP_LAYERED_LAYERS].map(&attribute),
-        gather: [CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_HEIGHT].map(&attribute),
+        cube_layered: [
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURECUBEMAP_LAYERED_WIDTH,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURECUBEMAP_LAYERED_LAYERS,
+        ]
+        .map(&attribute),
+        gather: [
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_WIDTH,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_GATHER_HEIGHT,
+        ]
+        .map(&attribute),
         d1_mipmapped: attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_MIPMAPPED_WIDTH),
-        d2_mipmapped: [CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_MIPMAPPED_WIDTH, CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_MIPMAPPED_HEIGHT].map(&attribute),
+        d2_mipmapped: [
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_MIPMAPPED_WIDTH,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_MIPMAPPED_HEIGHT,
+        ]
+        .map(&attribute),
     }
 }

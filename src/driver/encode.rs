@@ -2,7 +2,8 @@
 
 use super::abi::*;
 use crate::case::{
-    Address, Compile, Filter, Region, Float, Format, Layout, Resource, Sampler, Setting, Shape, View,
+    Address, Compile, Filter, Float, Format, Layout, Region, Resource, Sampler, Setting, Shape,
+    View,
 };
 use cuda_driver_sys::{CUaddress_mode, CUarray_format, CUfilter_mode};
 
@@ -171,24 +172,44 @@ pub fn view(layout: &Layout, view: &View) -> ViewDesc {
 /// A copy of packed rows into a region. `memory` is the level's array, or the address of the first
 /// texel. The source's kind and address are left to fill in.
 pub fn copy(layout: &Layout, memory: u64, region: &Region) -> Copy3d {
-    let ([x, y, z], [width, height, depth]) = (region.origin.map(|n| n as usize), region.size.map(|n| n as usize));
+    let ([x, y, z], [width, height, depth]) = (
+        region.origin.map(|n| n as usize),
+        region.size.map(|n| n as usize),
+    );
     let row_bytes = width * layout.element_bytes();
-    let mut to = CopySide { x_bytes: x * layout.element_bytes(), y, z, ..CopySide::default() };
+    let mut to = CopySide {
+        x_bytes: x * layout.element_bytes(),
+        y,
+        z,
+        ..CopySide::default()
+    };
     if layout.resource.is_array() {
         (to.memory, to.array) = (MEMORY_ARRAY, memory as usize);
     } else {
         (to.memory, to.device) = (MEMORY_DEVICE, memory);
         (to.pitch, to.height) = (layout.row_stride(), layout.extent[1] as usize);
     }
-    let from = CopySide { pitch: row_bytes, height, ..CopySide::default() };
-    Copy3d { from, to, row_bytes, height, depth }
+    let from = CopySide {
+        pitch: row_bytes,
+        height,
+        ..CopySide::default()
+    };
+    Copy3d {
+        from,
+        to,
+        row_bytes,
+        height,
+        depth,
+    }
 }
 
 /// The `CUjit_option`s that differ from the driver's defaults, with their values.
 pub fn jit_options(compile: &Compile) -> Vec<(u32, usize)> {
     let changed = compile.optimization != Compile::default().optimization;
     let level = changed.then_some((JIT_OPTIMIZATION_LEVEL, compile.optimization as usize));
-    let cap = compile.registers.map(|cap| (JIT_MAX_REGISTERS, cap as usize));
+    let cap = compile
+        .registers
+        .map(|cap| (JIT_MAX_REGISTERS, cap as usize));
     level.into_iter().chain(cap).collect()
 }
 

@@ -26,7 +26,10 @@ impl MipmappedArray {
     /// The level belongs to the mipmapped array.
     pub fn level(&self, level: u32) -> Called<CUarray> {
         let mut array = null_mut();
-        unsafe { self.api.cuMipmappedArrayGetLevel(&mut array, self.raw, level)? };
+        unsafe {
+            self.api
+                .cuMipmappedArrayGetLevel(&mut array, self.raw, level)?
+        };
         Ok(array)
     }
 }
@@ -40,14 +43,32 @@ pub enum CopySource<'a> {
 
 impl Device {
     pub fn allocate(&self, bytes: usize) -> Called<DeviceMemory> {
-        Owned::new(self.api, 0, |raw| unsafe { self.api.cuMemAlloc(raw, bytes) }, Api::cuMemFree)
+        Owned::new(
+            self.api,
+            0,
+            |raw| unsafe { self.api.cuMemAlloc(raw, bytes) },
+            Api::cuMemFree,
+        )
     }
 
     pub fn allocate_mapped(&self, bytes: usize) -> Called<MappedMemory> {
-        let create = |raw: &mut _| unsafe { self.api.cuMemHostAlloc(raw, bytes, CU_MEMHOSTALLOC_DEVICEMAP) };
-        let (host, mut device) = (Owned::new(self.api, null_mut(), create, Api::cuMemFreeHost)?, 0);
-        unsafe { self.api.cuMemHostGetDevicePointer(&mut device, host.raw, 0)? };
-        Ok(MappedMemory { host, bytes, device })
+        let create = |raw: &mut _| unsafe {
+            self.api
+                .cuMemHostAlloc(raw, bytes, CU_MEMHOSTALLOC_DEVICEMAP)
+        };
+        let (host, mut device) = (
+            Owned::new(self.api, null_mut(), create, Api::cuMemFreeHost)?,
+            0,
+        );
+        unsafe {
+            self.api
+                .cuMemHostGetDevicePointer(&mut device, host.raw, 0)?
+        };
+        Ok(MappedMemory {
+            host,
+            bytes,
+            device,
+        })
     }
 
     pub fn array(&self, descriptor: &ArrayDesc) -> Called<Array> {
@@ -56,7 +77,8 @@ impl Device {
     }
 
     pub fn mipmapped_array(&self, descriptor: &ArrayDesc, levels: u32) -> Called<MipmappedArray> {
-        let create = |raw: &mut _| unsafe { self.api.cuMipmappedArrayCreate(raw, descriptor, levels) };
+        let create =
+            |raw: &mut _| unsafe { self.api.cuMipmappedArrayCreate(raw, descriptor, levels) };
         Owned::new(self.api, null_mut(), create, Api::cuMipmappedArrayDestroy)
     }
 
@@ -70,7 +92,10 @@ impl Device {
     }
 
     pub fn download(&self, to: &mut [u8], from: CUdeviceptr) -> Called<()> {
-        unsafe { self.api.cuMemcpyDtoH(to.as_mut_ptr().cast(), from, to.len()) }
+        unsafe {
+            self.api
+                .cuMemcpyDtoH(to.as_mut_ptr().cast(), from, to.len())
+        }
     }
 
     /// Runs a copy that [`encode::copy`](super::encode::copy) described. The stream is as for
@@ -79,9 +104,12 @@ impl Device {
         match from {
             CopySource::Host(bytes) => {
                 assert_eq!(bytes.len(), copy.row_bytes * copy.height * copy.depth);
-                (copy.from.memory, copy.from.host) = (MEMORY_HOST, bytes.as_ptr().expose_provenance());
+                (copy.from.memory, copy.from.host) =
+                    (MEMORY_HOST, bytes.as_ptr().expose_provenance());
             }
-            CopySource::Device(address) => (copy.from.memory, copy.from.device) = (MEMORY_DEVICE, address),
+            CopySource::Device(address) => {
+                (copy.from.memory, copy.from.device) = (MEMORY_DEVICE, address)
+            }
         }
         match stream {
             Some(stream) => unsafe { self.api.cuMemcpy3DAsync(&copy, stream) },

@@ -12,7 +12,9 @@ mod owned;
 mod texture;
 mod trace;
 
-pub use {api::Api, device::*, load::*, memory::*, module::*, owned::Owned, texture::*, trace::Trace};
+pub use {
+    api::Api, device::*, load::*, memory::*, module::*, owned::Owned, texture::*, trace::Trace,
+};
 
 /// The result of driver calls.
 pub type Called<T> = Result<T, crate::case::Failure>;

@@ -22,30 +22,50 @@ fn c_string(text: &str) -> CString {
 impl Module {
     pub fn function(&self, name: &str) -> Called<CUfunction> {
         let mut function = null_mut();
-        unsafe { self.api.cuModuleGetFunction(&mut function, self.raw, c_string(name).as_ptr())? };
+        unsafe {
+            self.api
+                .cuModuleGetFunction(&mut function, self.raw, c_string(name).as_ptr())?
+        };
         Ok(function)
     }
 
     pub fn global(&self, name: &str) -> Called<CUdeviceptr> {
         let (mut address, mut bytes) = (0, 0);
-        unsafe { self.api.cuModuleGetGlobal(&mut address, &mut bytes, self.raw, c_string(name).as_ptr())? };
+        unsafe {
+            self.api.cuModuleGetGlobal(
+                &mut address,
+                &mut bytes,
+                self.raw,
+                c_string(name).as_ptr(),
+            )?
+        };
         Ok(address)
     }
 
     /// The reference lives as long as the module.
     pub fn reference(&self, name: &str) -> Called<Reference> {
         let mut raw = null_mut();
-        unsafe { self.api.cuModuleGetTexRef(&mut raw, self.raw, c_string(name).as_ptr())? };
+        unsafe {
+            self.api
+                .cuModuleGetTexRef(&mut raw, self.raw, c_string(name).as_ptr())?
+        };
         Ok(Reference { api: self.api, raw })
     }
 }
 
 impl Device {
     pub fn module(&self, ptx: &str, compile: &Compile) -> Called<Module> {
-        let (options, mut values): (Vec<u32>, Vec<usize>) = super::encode::jit_options(compile).into_iter().unzip();
+        let (options, mut values): (Vec<u32>, Vec<usize>) =
+            super::encode::jit_options(compile).into_iter().unzip();
         let (image, count) = (c_string(ptx), options.len() as u32);
         let create = |raw: &mut _| unsafe {
-            self.api.cuModuleLoadDataEx(raw, image.as_ptr().cast(), count, options.as_ptr(), values.as_mut_ptr())
+            self.api.cuModuleLoadDataEx(
+                raw,
+                image.as_ptr().cast(),
+                count,
+                options.as_ptr(),
+                values.as_mut_ptr(),
+            )
         };
         Owned::new(self.api, null_mut(), create, Api::cuModuleUnload)
     }
@@ -62,7 +82,21 @@ impl Device {
         let pointer = |value: &u64| std::ptr::from_ref(value).cast_mut().cast::<c_void>();
         let mut pointers: Vec<_> = parameters.iter().map(pointer).collect();
         let pointers = pointers.as_mut_ptr();
-        unsafe { self.api.cuLaunchKernel(function, across, down, deep, width, height, 1, 0, stream, pointers, null_mut()) }
+        unsafe {
+            self.api.cuLaunchKernel(
+                function,
+                across,
+                down,
+                deep,
+                width,
+                height,
+                1,
+                0,
+                stream,
+                pointers,
+                null_mut(),
+            )
+        }
     }
 
     /// A stream that does not wait for the default one by itself.

@@ -19,7 +19,11 @@ impl<T: Copy> Owned<T> {
         free: unsafe fn(&Api, T) -> Called<()>,
     ) -> Called<Self> {
         create(&mut empty)?;
-        Ok(Self { api, raw: empty, free })
+        Ok(Self {
+            api,
+            raw: empty,
+            free,
+        })
     }
 
     pub fn raw(&self) -> T {

@@ -14,16 +14,27 @@ pub type SurfaceObject = Owned<CUsurfObject>;
 
 impl Device {
     /// `memory` is the array, or the address of the first texel.
-    pub fn texture_object(&self, layout: &Layout, memory: u64, view: Option<View>, sampler: &Sampler) -> Called<TextureObject> {
+    pub fn texture_object(
+        &self,
+        layout: &Layout,
+        memory: u64,
+        view: Option<View>,
+        sampler: &Sampler,
+    ) -> Called<TextureObject> {
         let (resource, texture) = (encode::resource(layout, memory), encode::texture(sampler));
         let view = view.map(|view| encode::view(layout, &view));
         let view = view.as_ref().map_or(ptr::null(), ptr::from_ref);
-        let create = |raw: &mut _| unsafe { self.api.cuTexObjectCreate(raw, &resource, &texture, view) };
+        let create =
+            |raw: &mut _| unsafe { self.api.cuTexObjectCreate(raw, &resource, &texture, view) };
         Owned::new(self.api, 0, create, Api::cuTexObjectDestroy)
     }
 
     pub fn surface_object(&self, array: u64) -> Called<SurfaceObject> {
-        let resource = ResourceDesc { kind: RESOURCE_ARRAY, handle: array, ..ResourceDesc::default() };
+        let resource = ResourceDesc {
+            kind: RESOURCE_ARRAY,
+            handle: array,
+            ..ResourceDesc::default()
+        };
         let create = |raw: &mut _| unsafe { self.api.cuSurfObjectCreate(raw, &resource) };
         Owned::new(self.api, 0, create, Api::cuSurfObjectDestroy)
     }
@@ -33,7 +44,8 @@ impl TextureObject {
     pub fn descriptors(&self) -> Called<(ResourceDesc, TextureDesc)> {
         let (mut resource, mut texture) = Default::default();
         unsafe {
-            self.api.cuTexObjectGetResourceDesc(&mut resource, self.raw)?;
+            self.api
+                .cuTexObjectGetResourceDesc(&mut resource, self.raw)?;
             self.api.cuTexObjectGetTextureDesc(&mut texture, self.raw)?;
         }
         Ok((resource, texture))
@@ -41,7 +53,10 @@ impl TextureObject {
 
     pub fn view(&self) -> Called<ViewDesc> {
         let mut view = ViewDesc::default();
-        unsafe { self.api.cuTexObjectGetResourceViewDesc(&mut view, self.raw)? };
+        unsafe {
+            self.api
+                .cuTexObjectGetResourceViewDesc(&mut view, self.raw)?
+        };
         Ok(view)
     }
 }
@@ -57,13 +72,25 @@ impl Reference {
     /// is the array, or the address of the first texel.
     pub fn bind(&self, layout: &Layout, memory: u64, sampler: &Sampler) -> Called<u32> {
         let Self { api, raw } = *self;
-        let ArrayDesc { width, height, format, channels, .. } = encode::array(layout);
+        let ArrayDesc {
+            width,
+            height,
+            format,
+            channels,
+            ..
+        } = encode::array(layout);
         let mut offset = 0;
         unsafe {
             match layout.resource {
-                Resource::Array => api.cuTexRefSetArray(raw, memory as CUarray, CU_TRSA_OVERRIDE_FORMAT)?,
+                Resource::Array => {
+                    api.cuTexRefSetArray(raw, memory as CUarray, CU_TRSA_OVERRIDE_FORMAT)?
+                }
                 Resource::Mipmapped => {
-                    api.cuTexRefSetMipmappedArray(raw, memory as CUmipmappedArray, CU_TRSA_OVERRIDE_FORMAT)?;
+                    api.cuTexRefSetMipmappedArray(
+                        raw,
+                        memory as CUmipmappedArray,
+                        CU_TRSA_OVERRIDE_FORMAT,
+                    )?;
                 }
                 Resource::Linear => {
                     api.cuTexRefSetFormat(raw, format, channels.cast_signed())?;
@@ -71,7 +98,12 @@ impl Reference {
                 }
                 Resource::Pitch2d => {
                     api.cuTexRefSetFormat(raw, format, channels.cast_signed())?;
-                    let descriptor = FlatArrayDesc { width, height, format, channels };
+                    let descriptor = FlatArrayDesc {
+                        width,
+                        height,
+                        format,
+                        channels,
+                    };
                     api.cuTexRefSetAddress2D(raw, &descriptor, memory, layout.pitch as usize)?;
                 }
             }
@@ -85,12 +117,22 @@ impl Reference {
         unsafe {
             match call {
                 ReferenceCall::Flags(flags) => api.cuTexRefSetFlags(raw, flags),
-                ReferenceCall::AddressMode { axis, mode } => api.cuTexRefSetAddressMode(raw, axis, mode),
-                ReferenceCall::BorderColor(color) => api.cuTexRefSetBorderColor(raw, &color.map(Float::get)),
+                ReferenceCall::AddressMode { axis, mode } => {
+                    api.cuTexRefSetAddressMode(raw, axis, mode)
+                }
+                ReferenceCall::BorderColor(color) => {
+                    api.cuTexRefSetBorderColor(raw, &color.map(Float::get))
+                }
                 ReferenceCall::FilterMode(filter) => api.cuTexRefSetFilterMode(raw, filter),
-                ReferenceCall::MipmapFilterMode(filter) => api.cuTexRefSetMipmapFilterMode(raw, filter),
-                ReferenceCall::MipmapLevelBias(bias) => api.cuTexRefSetMipmapLevelBias(raw, bias.get()),
-                ReferenceCall::MipmapLevelClamp([least, most]) => api.cuTexRefSetMipmapLevelClamp(raw, least.get(), most.get()),
+                ReferenceCall::MipmapFilterMode(filter) => {
+                    api.cuTexRefSetMipmapFilterMode(raw, filter)
+                }
+                ReferenceCall::MipmapLevelBias(bias) => {
+                    api.cuTexRefSetMipmapLevelBias(raw, bias.get())
+                }
+                ReferenceCall::MipmapLevelClamp([least, most]) => {
+                    api.cuTexRefSetMipmapLevelClamp(raw, least.get(), most.get())
+                }
                 ReferenceCall::MaxAnisotropy(ratio) => api.cuTexRefSetMaxAnisotropy(raw, ratio),
             }
         }

@@ -97,8 +97,15 @@ impl Program {
 
     /// Whether it is one of the few hundred kernels that make one whole fetch a thread.
     pub fn is_plain(&self) -> bool {
-        matches!(self.sites[..], [Site { used: 4, lanes: 1, reference: None | Some(0), .. }])
-            && self.kernel == Kernel::default()
+        matches!(
+            self.sites[..],
+            [Site {
+                used: 4,
+                lanes: 1,
+                reference: None | Some(0),
+                ..
+            }]
+        ) && self.kernel == Kernel::default()
             && !self.wide_block
     }
 

@@ -1,5 +1,74 @@
-//! What a fetch must return: pure functions, with no I/O and no `unsafe`.
+//! What a case must return: pure functions, with no I/O, no GPU and no `unsafe`.
+//!
+//! ```
+//! let case: texfuzz::Case = r#"
+//!     version = 1
+//!     texture = { resource = "array", format = "f32", extent = [2], values = [1.0, 2.0] }
+//!     sampler = { filter = "linear", normalized = true }
+//!     fetch = { at = [[0.3]] }
+//! "#.parse()?;
+//!
+//! let launches = texfuzz::model::expected(&case)?;
+//! // The weight has 8 bits, so this is not the textbook 1.1.
+//! assert_eq!(f32::from_bits(launches[0][0].words[0]), 1.1015625);
+//! assert!(launches[0][0].exact);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod arithmetic;
 pub(crate) mod deviation;
 pub(crate) mod documented;
 pub(crate) mod hopper;
+mod launch;
+
+pub(crate) use launch::{Grade, LaunchModel, Profile};
+
+use crate::case::{Case, Limits, Misuse, State, Step};
+
+/// What a Hopper GPU returns for one fetch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Expected {
+    /// The bits of the four results, with 0 for those that the kernel does not use. After
+    /// arithmetic in the kernel, one NaN stands for any.
+    pub words: [u32; 4],
+    /// False where the model knows only a bound, and `words` is its best guess.
+    pub exact: bool,
+}
+
+/// The results of each launch of a case, in the order of its steps.
+///
+/// A short-form case has one launch, with one result for each entry of `at`. Otherwise results
+/// are ordered by thread, then by read, then by fetch.
+///
+/// # Errors
+/// If the case breaks one of CUDA's requirements, so that it has no defined result.
+pub fn expected(case: &Case) -> Result<Vec<Vec<Expected>>, Misuse> {
+    if let Some(misuse) = case.misuse(&Limits::DOCUMENTED) {
+        return Err(misuse);
+    }
+    let mut launches = Vec::new();
+    for_each_launch(case, |_, model| {
+        let answers = (0..model.schedule.slots()).map(|slot| model.answer(slot));
+        launches.push(
+            answers
+                .map(|answer| Expected {
+                    words: answer.words,
+                    exact: answer.exact,
+                })
+                .collect(),
+        );
+    });
+    Ok(launches)
+}
+
+/// Visits each fetch step with its index and its model.
+pub(crate) fn for_each_launch(case: &Case, mut visit: impl FnMut(usize, &LaunchModel)) {
+    let mut state = State::new(case);
+    for (index, step) in case.steps.iter().enumerate() {
+        state.apply(step);
+        if *step == Step::Fetch {
+            visit(index, &LaunchModel::new(&state));
+        }
+    }
+}

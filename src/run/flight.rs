@@ -23,7 +23,12 @@ pub struct Flight<'a> {
 }
 
 impl<'a> Flight<'a> {
-    pub fn start(runner: &mut Runner, prepared: &'a Prepared, previous: Option<&Flight>, defer: Deferring) -> Self {
+    pub fn start(
+        runner: &mut Runner,
+        prepared: &'a Prepared,
+        previous: Option<&Flight>,
+        defer: Deferring,
+    ) -> Self {
         let mut flight = Self {
             prepared,
             observation: Observation::default(),
@@ -34,7 +39,9 @@ impl<'a> Flight<'a> {
             memories: Vec::new(),
         };
         let submitted = match &prepared.lacks {
-            Some(reason) => Err(crate::case::Failure::Unsupported { reason: reason.clone() }),
+            Some(reason) => Err(crate::case::Failure::Unsupported {
+                reason: reason.clone(),
+            }),
             None if prepared.passes.is_empty() => flight.create_only(runner),
             None => flight.submit(runner, previous, defer),
         };
@@ -55,8 +62,17 @@ impl<'a> Flight<'a> {
             self.memories.push(memory.clone());
             for binding in case.bindings() {
                 if *binding == Binding::Object {
-                    self.objects.push(runner.device.texture_object(layout, memory.handle(), texture.view, sampler)?);
-                } else if let Some(reference) = runner.modules.get(&runner.device, &Program::bare_reference())?.reference(0) {
+                    self.objects.push(runner.device.texture_object(
+                        layout,
+                        memory.handle(),
+                        texture.view,
+                        sampler,
+                    )?);
+                } else if let Some(reference) = runner
+                    .modules
+                    .get(&runner.device, &Program::bare_reference())?
+                    .reference(0)
+                {
                     reference.bind(layout, memory.handle(), sampler)?;
                 }
             }
@@ -64,9 +80,18 @@ impl<'a> Flight<'a> {
         Ok(())
     }
 
-    fn submit(&mut self, runner: &mut Runner, previous: Option<&Flight>, mut defer: Deferring) -> Called<()> {
+    fn submit(
+        &mut self,
+        runner: &mut Runner,
+        previous: Option<&Flight>,
+        mut defer: Deferring,
+    ) -> Called<()> {
         let prepared = self.prepared;
-        self.points = prepared.points.iter().map(|words| runner.staging.push_words(words)).collect();
+        self.points = prepared
+            .points
+            .iter()
+            .map(|words| runner.staging.push_words(words))
+            .collect();
         for (index, pass) in prepared.passes.iter().enumerate() {
             if index == 0 || self.writes() {
                 self.create_memory(runner, previous)?;
@@ -75,7 +100,9 @@ impl<'a> Flight<'a> {
             let stepped = Stepper::run(runner, self, pass, &mut defer);
             match stepped.and(runner.return_to_default_stream()) {
                 // "Both" asks for references only where there are any.
-                Err(failure) if index > 0 && code::could_not_check(&failure) => self.outputs.truncate(launched_before),
+                Err(failure) if index > 0 && code::could_not_check(&failure) => {
+                    self.outputs.truncate(launched_before)
+                }
                 other => other?,
             }
         }
@@ -120,10 +147,20 @@ impl<'a> Flight<'a> {
 
     fn collect(self, runner: &mut Runner, runs: &mut Vec<Run>) -> Called<()> {
         for (binding, step, piece) in self.outputs {
-            runs.push(Run { binding, step, words: Words::All(runner.staging.read(&runner.device, piece)?) });
+            runs.push(Run {
+                binding,
+                step,
+                words: Words::All(runner.staging.read(&runner.device, piece)?),
+            });
         }
-        self.objects.into_iter().chain(self.surfaces).try_for_each(TextureObject::release)?;
-        self.memories.into_iter().filter_map(Rc::into_inner).try_for_each(Memory::release)
+        self.objects
+            .into_iter()
+            .chain(self.surfaces)
+            .try_for_each(TextureObject::release)?;
+        self.memories
+            .into_iter()
+            .filter_map(Rc::into_inner)
+            .try_for_each(Memory::release)
     }
 }
 
@@ -155,7 +192,13 @@ impl Deferring<'_> {
         let (block, grid) = (prepared.case.launch.block, prepared.case.schedule().grid());
         let key = (Rc::as_ptr(loaded), block, prepared.case.launch.grid);
         let index = *by_shape.entry(key).or_insert_with(|| {
-            launches.push(SharedLaunch { loaded: loaded.clone(), grid, block, records: Vec::new(), flights: Vec::new() });
+            launches.push(SharedLaunch {
+                loaded: loaded.clone(),
+                grid,
+                block,
+                records: Vec::new(),
+                flights: Vec::new(),
+            });
             launches.len() - 1
         });
         let launch = &mut launches[index];
@@ -172,9 +215,21 @@ impl Deferred {
     }
 
     pub fn launch(self, runner: &mut Runner, flights: &mut [Flight]) {
-        for SharedLaunch { loaded, grid: [across, down], block, records, flights: members } in self.launches {
+        for SharedLaunch {
+            loaded,
+            grid: [across, down],
+            block,
+            records,
+            flights: members,
+        } in self.launches
+        {
             let records = runner.staging.push_words(&records);
-            if let Err(failure) = runner.launch(loaded.function, [across, down, members.len() as u32], block, &[records]) {
+            if let Err(failure) = runner.launch(
+                loaded.function,
+                [across, down, members.len() as u32],
+                block,
+                &[records],
+            ) {
                 for member in members {
                     flights[member].outputs.clear();
                     flights[member].observation.failure = Some(failure.clone());

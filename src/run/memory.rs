@@ -43,10 +43,13 @@ impl Runner {
     pub(super) fn allocate(&mut self, layout: &Layout) -> Called<Memory> {
         Ok(match layout.resource {
             Resource::Array => Memory::Array(self.device.array(&encode::array(layout))?),
-            Resource::Mipmapped => Memory::Mipmapped(self.device.mipmapped_array(&encode::array(layout), layout.levels)?),
-            Resource::Linear | Resource::Pitch2d => {
-                Memory::Linear(self.heap.take(&self.device, layout.footprint())? + u64::from(layout.offset))
-            }
+            Resource::Mipmapped => Memory::Mipmapped(
+                self.device
+                    .mipmapped_array(&encode::array(layout), layout.levels)?,
+            ),
+            Resource::Linear | Resource::Pitch2d => Memory::Linear(
+                self.heap.take(&self.device, layout.footprint())? + u64::from(layout.offset),
+            ),
         })
     }
 
@@ -101,7 +104,10 @@ impl Runner {
         let function = self.modules.store(&self.device, store)?;
         let numbers = store.parameters(layout, region);
         let blocks = numbers[0].div_ceil(store::BLOCK);
-        let parameters: Vec<u64> = [target, source].into_iter().chain(numbers.into_iter().map(u64::from)).collect();
+        let parameters: Vec<u64> = [target, source]
+            .into_iter()
+            .chain(numbers.into_iter().map(u64::from))
+            .collect();
         self.launch(function, [blocks, 1, 1], [store::BLOCK, 1], &parameters)
     }
 }

@@ -39,14 +39,26 @@ pub struct Runner {
 }
 
 impl Runner {
-    pub fn open(driver: &DriverName, ordinal: u32, trace: &'static Trace) -> Result<Self, OpenError> {
+    pub fn open(
+        driver: &DriverName,
+        ordinal: u32,
+        trace: &'static Trace,
+    ) -> Result<Self, OpenError> {
         let device = Driver::load(driver, trace)?.open(ordinal)?;
         Ok(Self {
             modules: Modules::default(),
             queue: Queue::default(),
-            staging: Staging::mapped(&device, STAGING_BYTES).or_else(|_| Staging::copied(&device, STAGING_BYTES))?,
+            staging: Staging::mapped(&device, STAGING_BYTES)
+                .or_else(|_| Staging::copied(&device, STAGING_BYTES))?,
             heap: Heap::new(&device, STAGING_BYTES)?,
-            _anchor: device.array(&encode::array(&Layout::array(Shape::D2, Format::F32, 1, [1; 3]))).ok(),
+            _anchor: device
+                .array(&encode::array(&Layout::array(
+                    Shape::D2,
+                    Format::F32,
+                    1,
+                    [1; 3],
+                )))
+                .ok(),
             ruined: false,
             device,
         })
@@ -64,7 +76,10 @@ impl Runner {
 
     /// Whether a case would wait for the compiler.
     pub fn must_compile(&self, prepared: &Prepared) -> bool {
-        prepared.passes.iter().any(|pass| !self.modules.holds(&pass.program))
+        prepared
+            .passes
+            .iter()
+            .any(|pass| !self.modules.holds(&pass.program))
     }
 
     pub fn prepare(&self, case: Case) -> Prepared {
@@ -76,7 +91,9 @@ impl Runner {
         let cases = case.earlier.iter().chain([case]);
         let all: Vec<_> = cases.map(|case| self.prepare(case.alone())).collect();
         let mut batches = all.chunks(if case.batched { all.len() } else { 1 });
-        let last = batches.try_fold(None, |_, batch| self.run_batch(batch).map(|mut seen| seen.pop()));
+        let last = batches.try_fold(None, |_, batch| {
+            self.run_batch(batch).map(|mut seen| seen.pop())
+        });
         last.map_or_else(Observation::from, Option::unwrap_or_default)
     }
 
@@ -111,7 +128,11 @@ impl Runner {
         Ok(observations?.remove(0))
     }
 
-    fn run_together(&mut self, cases: &[Prepared], first_position: usize) -> Called<Vec<Observation>> {
+    fn run_together(
+        &mut self,
+        cases: &[Prepared],
+        first_position: usize,
+    ) -> Called<Vec<Observation>> {
         let trace = self.device.api().trace;
         trace.set_workload(cases.iter().map(|prepared| prepared.workload).sum());
         self.modules.trim();
@@ -129,7 +150,10 @@ impl Runner {
             self.ruined = self.device.synchronize().is_err();
             return Err(first_report_of(failure, &flights));
         }
-        Ok(flights.into_iter().map(|flight| flight.finish(self)).collect())
+        Ok(flights
+            .into_iter()
+            .map(|flight| flight.finish(self))
+            .collect())
     }
 }
 
@@ -139,6 +163,11 @@ fn first_report_of(last: Failure, flights: &[Flight]) -> Failure {
         Failure::Error { code, .. } => Some(code),
         _ => None,
     };
-    let mut earlier = flights.iter().filter_map(|flight| flight.observation.failure.as_ref());
-    earlier.find(|failure| code_of(failure) == code_of(&last)).cloned().unwrap_or(last)
+    let mut earlier = flights
+        .iter()
+        .filter_map(|flight| flight.observation.failure.as_ref());
+    earlier
+        .find(|failure| code_of(failure) == code_of(&last))
+        .cloned()
+        .unwrap_or(last)
 }

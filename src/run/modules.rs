@@ -23,18 +23,28 @@ impl Loaded {
         let module = device.module(&program.ptx(), &program.kernel.compile)?;
         let function = module.function(kernel::ENTRY)?;
         let in_constants = program.kernel.handles == Handles::Constant;
-        let reference = |texture| Ok((texture, module.reference(&kernel::reference_name(texture))?));
+        let reference =
+            |texture| Ok((texture, module.reference(&kernel::reference_name(texture))?));
         Ok(Self {
             function,
-            constants: in_constants.then(|| module.global(kernel::CONSTANT_HANDLES)).transpose()?,
-            references: program.references().into_iter().map(reference).collect::<Called<_>>()?,
+            constants: in_constants
+                .then(|| module.global(kernel::CONSTANT_HANDLES))
+                .transpose()?,
+            references: program
+                .references()
+                .into_iter()
+                .map(reference)
+                .collect::<Called<_>>()?,
             _module: module,
         })
     }
 
     /// A texture that no fetch names has no reference.
     pub fn reference(&self, texture: usize) -> Option<Reference> {
-        self.references.iter().find(|(own, _)| *own == texture).map(|(_, reference)| *reference)
+        self.references
+            .iter()
+            .find(|(own, _)| *own == texture)
+            .map(|(_, reference)| *reference)
     }
 }
 
@@ -55,11 +65,20 @@ pub struct Modules {
 
 impl Modules {
     pub fn holds(&self, program: &Program) -> bool {
-        if program.is_plain() { &self.plain } else { &self.shaped }.contains_key(program)
+        if program.is_plain() {
+            &self.plain
+        } else {
+            &self.shaped
+        }
+        .contains_key(program)
     }
 
     pub fn get(&mut self, device: &Device, program: &Program) -> Called<Rc<Loaded>> {
-        let cache = if program.is_plain() { &mut self.plain } else { &mut self.shaped };
+        let cache = if program.is_plain() {
+            &mut self.plain
+        } else {
+            &mut self.shaped
+        };
         self.clock += 1;
         if let Some(entry) = cache.get_mut(program) {
             entry.last_used = self.clock;
@@ -67,8 +86,20 @@ impl Modules {
         }
         self.loaded += 1;
         let loaded = Loaded::new(device, program).map(Rc::new);
-        if !matches!(loaded, Err(Failure::Error { code: code::OUT_OF_MEMORY, .. })) {
-            cache.insert(program.clone(), Entry { loaded: loaded.clone(), last_used: self.clock });
+        if !matches!(
+            loaded,
+            Err(Failure::Error {
+                code: code::OUT_OF_MEMORY,
+                ..
+            })
+        ) {
+            cache.insert(
+                program.clone(),
+                Entry {
+                    loaded: loaded.clone(),
+                    last_used: self.clock,
+                },
+            );
         }
         loaded
     }
@@ -88,7 +119,8 @@ impl Modules {
         if self.shaped.len() > SHAPED_KEPT {
             let mut uses: Vec<_> = self.shaped.values().map(|entry| entry.last_used).collect();
             let oldest_kept = *uses.select_nth_unstable(self.shaped.len() - SHAPED_KEPT).1;
-            self.shaped.retain(|_, entry| entry.last_used >= oldest_kept);
+            self.shaped
+                .retain(|_, entry| entry.last_used >= oldest_kept);
         }
     }
 }

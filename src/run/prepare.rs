@@ -63,17 +63,33 @@ impl Prepared {
     fn fill(&mut self, device: &DeviceInfo) {
         let case = &self.case;
         let textures = case.textures.iter().zip(State::new(case).texels);
-        self.images = textures.map(|(texture, texels)| device_image(&texture.layout, texels)).collect();
+        self.images = textures
+            .map(|(texture, texels)| device_image(&texture.layout, texels))
+            .collect();
         let written = |step: &Step| match step {
-            Step::Write { texture, region, texels, .. } => Some(texels.bytes(&case.textures[*texture].layout, *region)),
+            Step::Write {
+                texture,
+                region,
+                texels,
+                ..
+            } => Some(texels.bytes(&case.textures[*texture].layout, *region)),
             _ => None,
         };
         self.writes = case.steps.iter().map(written).collect();
-        self.points = case.fetches.iter().map(|fetch| record::points(case, fetch)).collect();
+        self.points = case
+            .fetches
+            .iter()
+            .map(|fetch| record::points(case, fetch))
+            .collect();
         let pass = |&binding: &Binding| {
             let mut program = Program::new(case, binding);
-            program.kernel.compile.target = target_for(case, device).unwrap_or(program.kernel.compile.target);
-            Pass { binding, record: program.record(case), program }
+            program.kernel.compile.target =
+                target_for(case, device).unwrap_or(program.kernel.compile.target);
+            Pass {
+                binding,
+                record: program.record(case),
+                program,
+            }
         };
         self.passes = case.bindings().iter().map(pass).collect();
 
@@ -82,8 +98,13 @@ impl Prepared {
         let launches = case.fetch_steps().count() * case.launch.repeats as usize;
         let uploads = self.images.iter().chain(self.writes.iter().flatten());
         let uploads: usize = uploads.map(|bytes| bytes.len() + PIECE_SLACK).sum();
-        let points: usize = self.points.iter().map(|words| 4 * words.len() + PIECE_SLACK).sum();
-        let launch = 4 * self.output_words + 2 * self.passes[0].program.record_bytes() + PIECE_SLACK;
+        let points: usize = self
+            .points
+            .iter()
+            .map(|words| 4 * words.len() + PIECE_SLACK)
+            .sum();
+        let launch =
+            4 * self.output_words + 2 * self.passes[0].program.record_bytes() + PIECE_SLACK;
         self.staging_bytes = points + self.passes.len() * (uploads + launches * launch);
         self.workload = self.passes.len() * launches * schedule.fetches() + self.staging_bytes / 64;
     }
@@ -95,16 +116,26 @@ fn target_for(case: &Case, device: &DeviceInfo) -> Option<u32> {
     if wanted <= device.capability {
         return Some(wanted);
     }
-    let older = Compile::TARGETS.into_iter().filter(|&target| target <= device.capability);
+    let older = Compile::TARGETS
+        .into_iter()
+        .filter(|&target| target <= device.capability);
     older.max().filter(|_| wanted == Compile::default().target)
 }
 
 fn lacks(case: &Case, device: &DeviceInfo) -> Option<String> {
     if target_for(case, device).is_none() {
-        return Some(format!("{} cannot run a kernel for sm_{}", device.environment.arch, case.kernel.compile.target));
+        return Some(format!(
+            "{} cannot run a kernel for sm_{}",
+            device.environment.arch, case.kernel.compile.target
+        ));
     }
-    let (name, size, limit) = case.textures.iter().find_map(|texture| device.limits.exceeded(&texture.layout))?;
-    Some(format!("the {name} {size} is past this device's limit of {limit}"))
+    let (name, size, limit) = case
+        .textures
+        .iter()
+        .find_map(|texture| device.limits.exceeded(&texture.layout))?;
+    Some(format!(
+        "the {name} {size} is past this device's limit of {limit}"
+    ))
 }
 
 fn device_image(layout: &Layout, texels: Arc<[u8]>) -> Arc<[u8]> {
@@ -113,6 +144,7 @@ fn device_image(layout: &Layout, texels: Arc<[u8]>) -> Arc<[u8]> {
     }
     let mut image = vec![JUNK; layout.footprint()];
     let rows = image[layout.offset as usize..].chunks_mut(layout.row_stride());
-    rows.zip(texels.chunks(layout.row_bytes())).for_each(|(row, texels)| row[..texels.len()].copy_from_slice(texels));
+    rows.zip(texels.chunks(layout.row_bytes()))
+        .for_each(|(row, texels)| row[..texels.len()].copy_from_slice(texels));
     image.into()
 }

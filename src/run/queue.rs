@@ -14,7 +14,10 @@ pub struct Queue {
 
 impl Queue {
     fn stream(&self) -> CUstream {
-        self.second.as_ref().filter(|_| self.in_second).map_or(DEFAULT_STREAM, |(stream, _)| stream.raw())
+        self.second
+            .as_ref()
+            .filter(|_| self.in_second)
+            .map_or(DEFAULT_STREAM, |(stream, _)| stream.raw())
     }
 }
 
@@ -25,11 +28,18 @@ impl Runner {
         }
         let previous = self.queue.stream();
         self.queue.in_second ^= true;
-        self.queue.second.iter().try_for_each(|(_, event)| event.order(previous, self.queue.stream()))
+        self.queue
+            .second
+            .iter()
+            .try_for_each(|(_, event)| event.order(previous, self.queue.stream()))
     }
 
     pub(super) fn return_to_default_stream(&mut self) -> Called<()> {
-        if self.queue.in_second { self.switch_stream() } else { Ok(()) }
+        if self.queue.in_second {
+            self.switch_stream()
+        } else {
+            Ok(())
+        }
     }
 
     /// Runs a copy that cannot be queued. It belongs to the default stream and may return early
@@ -48,7 +58,8 @@ impl Runner {
             return self.unqueued(|runner| runner.device.upload(to, bytes, None));
         }
         let piece = self.staging.push(bytes);
-        self.device.upload(to, self.staging.host(piece), Some(self.queue.stream()))
+        self.device
+            .upload(to, self.staging.host(piece), Some(self.queue.stream()))
     }
 
     pub(super) fn copy(&mut self, copy: Copy3d, from: CopySource) -> Called<()> {
@@ -65,10 +76,17 @@ impl Runner {
         self.device.copy(copy, from, Some(self.queue.stream()))
     }
 
-    pub(super) fn launch(&mut self, function: CUfunction, grid: [u32; 3], block: [u32; 2], parameters: &[u64]) -> Called<()> {
+    pub(super) fn launch(
+        &mut self,
+        function: CUfunction,
+        grid: [u32; 3],
+        block: [u32; 2],
+        parameters: &[u64],
+    ) -> Called<()> {
         if !self.staging.is_mapped() {
             self.unqueued(|runner| runner.staging.send(&runner.device))?;
         }
-        self.device.launch(function, grid, block, self.queue.stream(), parameters)
+        self.device
+            .launch(function, grid, block, self.queue.stream(), parameters)
     }
 }

@@ -16,20 +16,36 @@ enum Memory {
     /// Kernels use the host's bytes in place, and copies can be queued.
     Mapped(MappedMemory),
     /// The device has a twin, of which the first `sent` bytes are current.
-    Copied { host: Vec<u8>, twin: DeviceMemory, sent: usize },
+    Copied {
+        host: Vec<u8>,
+        twin: DeviceMemory,
+        sent: usize,
+    },
 }
 
 impl Staging {
     pub fn mapped(device: &Device, bytes: usize) -> Called<Self> {
         if !device.has("cuMemcpyHtoDAsync") || !device.has("cuMemcpy3DAsync") {
-            return Err(Failure::Unsupported { reason: "the driver cannot queue copies".into() });
+            return Err(Failure::Unsupported {
+                reason: "the driver cannot queue copies".into(),
+            });
         }
-        Ok(Self { memory: Memory::Mapped(device.allocate_mapped(bytes)?), used: 0 })
+        Ok(Self {
+            memory: Memory::Mapped(device.allocate_mapped(bytes)?),
+            used: 0,
+        })
     }
 
     pub fn copied(device: &Device, bytes: usize) -> Called<Self> {
         let twin = device.allocate(bytes)?;
-        Ok(Self { memory: Memory::Copied { host: vec![0; bytes], twin, sent: 0 }, used: 0 })
+        Ok(Self {
+            memory: Memory::Copied {
+                host: vec![0; bytes],
+                twin,
+                sent: 0,
+            },
+            used: 0,
+        })
     }
 
     pub fn is_mapped(&self) -> bool {
@@ -79,7 +95,10 @@ impl Staging {
 
     pub fn push_output(&mut self, words: usize) -> Range<usize> {
         let piece = self.reserve(4 * words);
-        self.host(piece.clone()).as_chunks_mut().0.fill(UNWRITTEN.to_le_bytes());
+        self.host(piece.clone())
+            .as_chunks_mut()
+            .0
+            .fill(UNWRITTEN.to_le_bytes());
         piece
     }
 
@@ -116,7 +135,12 @@ pub struct Heap {
 
 impl Heap {
     pub fn new(device: &Device, bytes: usize) -> Called<Self> {
-        Ok(Self { memory: device.allocate(bytes)?, bytes, used: 0, overflow: Vec::new() })
+        Ok(Self {
+            memory: device.allocate(bytes)?,
+            bytes,
+            used: 0,
+            overflow: Vec::new(),
+        })
     }
 
     /// No work may be unfinished.

@@ -24,11 +24,24 @@ pub struct Stepper<'a, 'f> {
 }
 
 impl<'a, 'f> Stepper<'a, 'f> {
-    pub fn run(runner: &'a mut Runner, flight: &'a mut Flight<'f>, pass: &'f Pass, defer: &mut Deferring) -> Called<()> {
+    pub fn run(
+        runner: &'a mut Runner,
+        flight: &'a mut Flight<'f>,
+        pass: &'f Pass,
+        defer: &mut Deferring,
+    ) -> Called<()> {
         let case = &flight.prepared.case;
         let loaded = runner.modules.get(&runner.device, &pass.program)?;
         let attached = vec![0; case.textures.len()];
-        let mut stepper = Self { runner, flight, case, pass, loaded, bounds: case.initial_bounds(), attached };
+        let mut stepper = Self {
+            runner,
+            flight,
+            case,
+            pass,
+            loaded,
+            bounds: case.initial_bounds(),
+            attached,
+        };
         (0..case.textures.len()).try_for_each(|texture| stepper.attach(texture))?;
         (0..case.steps.len()).try_for_each(|index| stepper.step(index, defer))
     }
@@ -41,14 +54,33 @@ impl<'a, 'f> Stepper<'a, 'f> {
         self.case.advance(&mut self.bounds, step);
         match *step {
             Step::Fetch => (0..self.case.launch.repeats).try_for_each(|_| self.fetch(index, defer)),
-            Step::Write { texture, via, region, .. } => {
-                let (memory, layout) = (self.flight.memory(texture), &self.case.textures[texture].layout);
-                let bytes = self.flight.prepared.writes[index].as_deref().unwrap_or_default();
-                self.runner.write(&memory, layout, via, region, bytes, &mut self.flight.surfaces)
+            Step::Write {
+                texture,
+                via,
+                region,
+                ..
+            } => {
+                let (memory, layout) = (
+                    self.flight.memory(texture),
+                    &self.case.textures[texture].layout,
+                );
+                let bytes = self.flight.prepared.writes[index]
+                    .as_deref()
+                    .unwrap_or_default();
+                self.runner.write(
+                    &memory,
+                    layout,
+                    via,
+                    region,
+                    bytes,
+                    &mut self.flight.surfaces,
+                )
             }
             Step::Set { .. } | Step::Hold { .. } if !self.uses_objects() => Ok(()),
             Step::Set { texture, .. } | Step::Rebind { texture, .. } => self.reattach(texture, 1),
-            Step::Recreate { texture, times } if times >= Step::LEAK_CHECK_TIMES => self.watch_for_leak(texture, times),
+            Step::Recreate { texture, times } if times >= Step::LEAK_CHECK_TIMES => {
+                self.watch_for_leak(texture, times)
+            }
             Step::Recreate { texture, times } => self.reattach(texture, times),
             Step::Hold { texture, count } => (0..count).try_for_each(|_| self.attach(texture)),
             Step::SwitchStream => self.runner.switch_stream(),
@@ -62,11 +94,20 @@ impl<'a, 'f> Stepper<'a, 'f> {
 
     /// Creates an object for a texture, or binds its reference.
     fn attach(&mut self, texture: usize) -> Called<()> {
-        let Bound { memory, layout, view, sampler } = self.bounds[texture];
+        let Bound {
+            memory,
+            layout,
+            view,
+            sampler,
+        } = self.bounds[texture];
         let memory = self.flight.memory(memory).handle();
         if self.uses_objects() {
             self.attached[texture] = self.flight.objects.len();
-            self.flight.objects.push(self.runner.device.texture_object(&layout, memory, view, &sampler)?);
+            self.flight.objects.push(
+                self.runner
+                    .device
+                    .texture_object(&layout, memory, view, &sampler)?,
+            );
         } else if let Some(reference) = self.loaded.reference(texture) {
             self.attached[texture] = reference.bind(&layout, memory, &sampler)? as usize;
         }
@@ -83,15 +124,21 @@ impl<'a, 'f> Stepper<'a, 'f> {
             let place = self.attached[texture];
             self.flight.objects.swap_remove(place).release()?;
             let moved = self.flight.objects.len();
-            self.attached.iter_mut().filter(|other| **other == moved).for_each(|other| *other = place);
+            self.attached
+                .iter_mut()
+                .filter(|other| **other == moved)
+                .for_each(|other| *other = place);
             self.attach(texture)?;
         }
         Ok(())
     }
 
     fn change_reference(&mut self, texture: usize, setting: Setting) -> Called<()> {
-        let Some(reference) = self.loaded.reference(texture) else { return Ok(()) };
-        encode::reference_change(&self.bounds[texture].sampler, setting).try_for_each(|call| reference.call(call))
+        let Some(reference) = self.loaded.reference(texture) else {
+            return Ok(());
+        };
+        encode::reference_change(&self.bounds[texture].sampler, setting)
+            .try_for_each(|call| reference.call(call))
     }
 
     /// Other programs take and return memory too, so a loss counts only if it grows in step with
@@ -105,9 +152,13 @@ impl<'a, 'f> Stepper<'a, 'f> {
             self.reattach(texture, round)?;
             *loss = before.saturating_sub(self.runner.device.free_bytes()?) as u64;
         }
-        let doubles = |pair: &[u64]| pair[0] > 0 && (3 * pair[0]..=5 * pair[0]).contains(&(2 * pair[1]));
+        let doubles =
+            |pair: &[u64]| pair[0] > 0 && (3 * pair[0]..=5 * pair[0]).contains(&(2 * pair[1]));
         if losses.windows(2).all(doubles) {
-            return Err(Failure::Leak { iterations: rounds.iter().sum(), bytes: losses.iter().sum() });
+            return Err(Failure::Leak {
+                iterations: rounds.iter().sum(),
+                bytes: losses.iter().sum(),
+            });
         }
         Ok(())
     }
@@ -122,25 +173,40 @@ impl<'a, 'f> Stepper<'a, 'f> {
         } else {
             return Ok(());
         };
-        describe::note(&mut self.flight.observation, self.pass.binding, step, fields);
+        describe::note(
+            &mut self.flight.observation,
+            self.pass.binding,
+            step,
+            fields,
+        );
         Ok(())
     }
 
     fn fetch(&mut self, step: usize, defer: &mut Deferring) -> Called<()> {
         let (case, program) = (self.case, &self.pass.program);
-        let output = self.runner.staging.push_output(self.flight.prepared.output_words);
+        let output = self
+            .runner
+            .staging
+            .push_output(self.flight.prepared.output_words);
         let handles = self.handles();
         let record = self.record(self.runner.staging.address(&output), &handles);
-        if self.uses_objects() && case.steps.len() == 1 && program.kernel.handles == Handles::Table {
+        if self.uses_objects() && case.steps.len() == 1 && program.kernel.handles == Handles::Table
+        {
             defer.add(self.flight.prepared, &self.loaded, &record);
         } else {
             if let Some(constants) = self.loaded.constants {
-                self.runner.upload(constants, bytemuck::cast_slice(&handles))?;
+                self.runner
+                    .upload(constants, bytemuck::cast_slice(&handles))?;
             }
             let mut parameters = vec![self.runner.staging.push_words(&record)];
             parameters.extend(&handles[..program.handle_parameters()]);
             let [across, down] = case.schedule().grid();
-            self.runner.launch(self.loaded.function, [across, down, 1], case.launch.block, &parameters)?;
+            self.runner.launch(
+                self.loaded.function,
+                [across, down, 1],
+                case.launch.block,
+                &parameters,
+            )?;
         }
         self.flight.outputs.push((self.pass.binding, step, output));
         Ok(())
@@ -148,7 +214,12 @@ impl<'a, 'f> Stepper<'a, 'f> {
 
     fn handles(&self) -> Vec<u64> {
         let fetches = self.case.fetches.iter();
-        let lanes = fetches.flat_map(|fetch| fetch.textures.iter().map(|&texture| (fetch.instruction.op, texture)));
+        let lanes = fetches.flat_map(|fetch| {
+            fetch
+                .textures
+                .iter()
+                .map(|&texture| (fetch.instruction.op, texture))
+        });
         lanes
             .map(|(op, texture)| match op {
                 Op::Load => self.flight.memory(texture).handle(),
@@ -160,12 +231,23 @@ impl<'a, 'f> Stepper<'a, 'f> {
 
     fn record(&self, output: u64, handles: &[u64]) -> Vec<u32> {
         let (program, mut record) = (&self.pass.program, self.pass.record.clone());
-        let mut put = |at: usize, value: u64| (record[at / 4], record[at / 4 + 1]) = (value as u32, (value >> 32) as u32);
+        let mut put = |at: usize, value: u64| {
+            (record[at / 4], record[at / 4 + 1]) = (value as u32, (value >> 32) as u32)
+        };
         put(0, output);
-        self.flight.points.iter().enumerate().for_each(|(site, &points)| put(program.points_at(site), points));
-        handles.iter().enumerate().for_each(|(number, &handle)| put(program.handle_at(number), handle));
+        self.flight
+            .points
+            .iter()
+            .enumerate()
+            .for_each(|(site, &points)| put(program.points_at(site), points));
+        handles
+            .iter()
+            .enumerate()
+            .for_each(|(number, &handle)| put(program.handle_at(number), handle));
         for (index, site) in program.sites.iter().enumerate() {
-            record[program.bind_offset_at(index) / 4] = site.reference.map_or(0, |texture| self.attached[texture] as u32);
+            record[program.bind_offset_at(index) / 4] = site
+                .reference
+                .map_or(0, |texture| self.attached[texture] as u32);
         }
         record
     }

@@ -1,0 +1,95 @@
+use super::*;
+use crate::{
+    judge::{Oracle, Verdict},
+    testing::{FAMILIES, gpu, random_cases, recordings, simulator},
+};
+
+fn assert_no_finding(runner: &mut Runner, count: usize, batch_size: usize) {
+    let info = runner.device.info.clone();
+    let oracle = Oracle::new(None, &info.environment, info.limits);
+    let cases: Vec<_> = random_cases(1, count)
+        .map(|case| runner.prepare(case))
+        .collect();
+    let mut passed = 0;
+    for batch in cases.chunks(batch_size) {
+        for (prepared, observation) in batch.iter().zip(runner.run_batch(batch).unwrap()) {
+            match oracle.judge(&prepared.case, &observation).verdict {
+                Verdict::Finding(finding) => {
+                    panic!("{}\n{}", finding.summary, prepared.case.to_toml())
+                }
+                verdict => passed += usize::from(verdict == Verdict::Pass),
+            }
+        }
+    }
+    assert!(passed > count / 2, "only {passed} of {count} passed");
+}
+
+fn assert_recordings_repeat(runner: &mut Runner) {
+    for (name, file) in FAMILIES.iter().flat_map(|family| recordings(family)) {
+        let (recorded, seen) = (file.observed.unwrap().observation, runner.run(&file.case));
+        assert_eq!(
+            (seen.failure, seen.runs.len()),
+            (None, file.case.bindings().len()),
+            "{name}"
+        );
+        let model = &crate::model::expected(&file.case).unwrap()[0];
+        if model.iter().all(|expected| expected.exact) || !runner.device.info.environment.simulated
+        {
+            assert!(
+                seen.runs
+                    .iter()
+                    .all(|run| run.words == recorded.runs[0].words),
+                "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn random_cases_pass_alone_and_in_batches() {
+    assert_no_finding(&mut simulator(""), 1500, 1);
+    assert_no_finding(&mut simulator(""), 3000, 256);
+}
+
+#[test]
+fn plain_calls_stand_in_for_pinned_memory() {
+    let mut runner = simulator("");
+    runner.staging = Staging::copied(&runner.device, STAGING_BYTES).unwrap();
+    assert_no_finding(&mut runner, 1500, 16);
+}
+
+#[test]
+fn the_simulator_returns_the_recorded_bits() {
+    assert_recordings_repeat(&mut simulator(""));
+}
+
+#[test]
+fn a_case_larger_than_the_buffers_gets_its_own() {
+    let case: Case = r#"version = 1
+        texture = { resource = "linear", format = "u32", extent = [9000000], pattern = "random" }
+        sampler = { binding = "object" }
+        fetch = { op = "index", at = [0, 8999999] }"#
+        .parse()
+        .unwrap();
+    let expected = crate::model::expected(&case).unwrap()[0]
+        .iter()
+        .flat_map(|slot| slot.words)
+        .collect();
+    assert_eq!(
+        simulator("").run(&case).runs[0].words,
+        crate::case::Words::All(expected)
+    );
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_passes_random_cases_alone_and_in_batches() {
+    assert_no_finding(&mut gpu(), 1500, 1);
+    assert_no_finding(&mut gpu(), 3000, 256);
+}
+
+#[test]
+#[ignore = "needs a Hopper GPU"]
+fn gpu_returns_the_recorded_bits() {
+    assert_recordings_repeat(&mut gpu());
+}

@@ -1,5 +1,5 @@
 use super::*;
-use crate::testing::{FAMILIES, recordings};
+use crate::testing::{FAMILIES, random_cases, recordings};
 
 const CLEAN: &str = r#"version = 1
 [texture]
@@ -29,6 +29,26 @@ fn error_of(from: &str, to: &str) -> String {
 fn recordings_survive_a_round_trip() {
     for (name, file) in FAMILIES.iter().flat_map(|family| recordings(family)) {
         assert_eq!(CaseFile::parse(&file.to_toml()).unwrap(), file, "{name}");
+    }
+}
+
+#[test]
+fn generated_cases_survive_a_round_trip() {
+    let mut cases: Vec<_> = random_cases(2, 1500).collect();
+    let earlier = cases.split_off(1480);
+    cases[0] = Case {
+        earlier,
+        batched: true,
+        title: Some("\"a\" \\ '''\n\u{1b}é".into()),
+        ..cases[0].clone()
+    };
+    for case in cases {
+        let text = case.to_toml();
+        assert!(
+            text.parse::<Case>().is_ok_and(|read| read == case),
+            "{:?}\n{text}",
+            text.parse::<Case>().err()
+        );
     }
 }
 

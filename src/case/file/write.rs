@@ -51,9 +51,7 @@ pub fn spell_setting(setting: Setting) -> String {
 }
 
 fn spell_channel(format: Format, bytes: &[u8]) -> String {
-    let bits = bytes
-        .iter()
-        .rfold(0, |bits, &byte| bits << 8 | u32::from(byte));
+    let bits = crate::case::little_endian(bytes);
     let unused = 32 - 8 * bytes.len();
     match format {
         Format::F32 => Float(bits).to_string(),

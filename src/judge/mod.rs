@@ -1,0 +1,143 @@
+//! From an observation to a verdict.
+
+mod condense;
+#[cfg(test)]
+mod tests;
+mod values;
+mod verdict;
+
+pub use {condense::condense, values::describe_expected, verdict::*};
+
+use crate::{
+    case::{Case, Environment, Failure, Limits, Observation, Readback},
+    driver::code,
+    model::{Profile, deviation, documented},
+};
+use serde::{Deserialize, Serialize};
+
+/// What results are held against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Oracle {
+    pub profile: Profile,
+    /// Whether known deviations are findings: only when the documented profile was asked for.
+    pub raises_deviations: bool,
+    /// For the alignment requirements.
+    pub limits: Limits,
+}
+
+impl Oracle {
+    /// The profile that was asked for, or else the one that suits the device.
+    pub fn new(asked: Option<Profile>, environment: &Environment, limits: Limits) -> Self {
+        let suited = if environment.arch == "sm_90" {
+            Profile::Hopper
+        } else {
+            Profile::Documented
+        };
+        Self {
+            profile: asked.unwrap_or(suited),
+            raises_deviations: asked == Some(Profile::Documented),
+            limits,
+        }
+    }
+
+    /// For a stored observation.
+    pub fn for_recording(asked: Option<Profile>, environment: &Environment) -> Self {
+        Self::new(asked, environment, Limits::DOCUMENTED)
+    }
+
+    pub fn judge(&self, case: &Case, observation: &Observation) -> Judgement {
+        if let Some(misuse) = case.misuse(&self.limits) {
+            return Judgement {
+                verdict: Verdict::Misuse(misuse),
+                tallies: Vec::new(),
+            };
+        }
+        let (from_values, tallies) = values::judge(self.profile, case, &observation.runs);
+        let from_failure = observation
+            .failure
+            .iter()
+            .map(|failure| judge_failure(case, failure));
+        let from_getters = observation
+            .readbacks
+            .iter()
+            .filter_map(|readback| judge_readback(case, readback));
+        let empty = tallies.iter().all(|tally| tally.total() == 0) && observation.failure.is_none();
+        let nothing =
+            empty.then(|| Verdict::Unsupported("the observation holds no results".into()));
+        let verdicts = from_failure
+            .chain(from_values)
+            .chain(from_getters)
+            .chain(nothing);
+        let verdict = match verdicts.min_by_key(urgency) {
+            Some(Verdict::KnownDeviation(deviation, finding)) if self.raises_deviations => {
+                Verdict::Finding(Finding {
+                    deviation: Some(deviation),
+                    ..finding
+                })
+            }
+            other => other.unwrap_or(Verdict::Pass),
+        };
+        Judgement { verdict, tallies }
+    }
+}
+
+/// The lowest is the case's verdict.
+fn urgency(verdict: &Verdict) -> u8 {
+    match verdict {
+        Verdict::Finding(_) => 0,
+        Verdict::Unsupported(_) => 1,
+        _ => 2,
+    }
+}
+
+fn named_or_finding(deviation: Option<deviation::Deviation>, finding: Finding) -> Verdict {
+    match deviation {
+        Some(deviation) => Verdict::KnownDeviation(deviation, finding),
+        None => Verdict::Finding(finding),
+    }
+}
+
+fn judge_failure(case: &Case, failure: &Failure) -> Verdict {
+    let summary = code::describe_failure(failure);
+    let kind = match failure {
+        Failure::Error { .. } if !code::could_not_check(failure) => Kind::Error,
+        Failure::Crash { .. } => Kind::Crash,
+        Failure::Hang { .. } => Kind::Hang,
+        Failure::Leak { .. } => Kind::Leak,
+        Failure::Error { .. } | Failure::Unsupported { .. } => {
+            return Verdict::Unsupported(summary);
+        }
+    };
+    let finding = Finding {
+        kind,
+        summary,
+        failure: Some(failure.clone()),
+        ..Finding::default()
+    };
+    named_or_finding(deviation::of_failure(case, failure), finding)
+}
+
+fn judge_readback(case: &Case, readback: &Readback) -> Option<Verdict> {
+    let mut bounds = case.initial_bounds();
+    case.steps[..readback.step]
+        .iter()
+        .for_each(|step| case.advance(&mut bounds, step));
+    if documented::allows_readback(&bounds[case.steps[readback.step].texture()?], readback) {
+        return None;
+    }
+    let Readback {
+        binding,
+        field,
+        set,
+        got,
+        ..
+    } = readback;
+    let finding = Finding {
+        kind: Kind::WrongValue,
+        summary: format!("the {binding}'s getter gives {got:#x} for {field}, not {set:#x}"),
+        readback: Some(readback.clone()),
+        wrong: 1,
+        ..Finding::default()
+    };
+    Some(named_or_finding(deviation::of_readback(readback), finding))
+}

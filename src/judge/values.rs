@@ -1,0 +1,260 @@
+//! Judges what the launches returned: against the model, and against one another.
+
+use super::{Finding, Kind, Mismatch, Tally, Verdict};
+use crate::{
+    case::{Binding, Case, Run, State, spell_words},
+    model::{self, Grade, LaunchModel, Profile, deviation::Deviation},
+};
+
+/// Wrong results of one kind.
+#[derive(Default)]
+struct Evidence {
+    mismatches: Vec<Mismatch>,
+    count: u64,
+}
+
+impl Evidence {
+    fn add(&mut self, mismatch: impl FnOnce() -> Mismatch) {
+        self.count += 1;
+        if self.mismatches.len() < Finding::MISMATCHES_KEPT {
+            self.mismatches.push(mismatch());
+        }
+    }
+}
+
+#[derive(Default)]
+struct Review {
+    unstable: Evidence,
+    wrong: Evidence,
+    inexact: Evidence,
+    /// References that differ from their objects.
+    unlike_object: Evidence,
+    objects_erred: bool,
+    deviation: Option<(Deviation, Evidence)>,
+    tallies: Vec<Tally>,
+}
+
+/// Returns what is amiss, if anything, and a tally for each fetch.
+pub fn judge(profile: Profile, case: &Case, runs: &[Run]) -> (Option<Verdict>, Vec<Tally>) {
+    let mut review = Review {
+        tallies: vec![Tally::default(); case.fetches.len()],
+        ..Review::default()
+    };
+    if !runs.is_empty() {
+        model::for_each_launch(case, |step, model| {
+            review.launch(profile, model, runs, step)
+        });
+    }
+    let tallies = std::mem::take(&mut review.tallies);
+    (review.verdict(profile, case), tallies)
+}
+
+impl Review {
+    fn launch(&mut self, profile: Profile, model: &LaunchModel, runs: &[Run], step: usize) {
+        let here = || runs.iter().enumerate().filter(|(_, run)| run.step == step);
+        let Some((first_index, first)) = here().next() else {
+            return;
+        };
+        let first_tallies = self.grade(profile, model, first_index, first);
+        let width = model.schedule.width();
+        for (index, run) in here() {
+            // Nearly every run repeats the first, and then so does its grading.
+            let repeated = index == first_index || run.words == first.words;
+            let own_tallies = (!repeated).then(|| self.grade(profile, model, index, run));
+            let tallies = own_tallies.as_ref().unwrap_or(&first_tallies);
+            self.tallies
+                .iter_mut()
+                .zip(tallies)
+                .for_each(|(sum, &tally)| *sum += tally);
+
+            let (lead_index, lead) = here()
+                .find(|(_, other)| other.binding == run.binding)
+                .unwrap_or((index, run));
+            let (other_index, other, evidence) = match lead_index == index {
+                true => (first_index, first, &mut self.unlike_object),
+                false => (lead_index, lead, &mut self.unstable),
+            };
+            if other_index == index || other.words == run.words {
+                continue;
+            }
+            for (slot, got) in run.words.slots(width) {
+                let Some(theirs) = other
+                    .words
+                    .get(slot, width)
+                    .filter(|&theirs| model.settle(theirs) != model.settle(got))
+                else {
+                    continue;
+                };
+                evidence.add(|| {
+                    blame(
+                        profile,
+                        model,
+                        slot,
+                        [(index, run, got), (other_index, other, theirs)],
+                    )
+                });
+            }
+        }
+    }
+
+    fn grade(
+        &mut self,
+        profile: Profile,
+        model: &LaunchModel,
+        index: usize,
+        run: &Run,
+    ) -> Vec<Tally> {
+        let mut tallies = vec![Tally::default(); self.tallies.len()];
+        let (several, fetches) = (tallies.len() > 1, model.schedule.fetches_per_slot() as u64);
+        for (slot, got) in run.words.slots(model.schedule.width()) {
+            let grade = model.grade(profile, slot, got);
+            let tally = &mut tallies[if several {
+                model.first_read(slot).fetch
+            } else {
+                0
+            }];
+            match grade {
+                Grade::Exact | Grade::Deviates { exact: true, .. } => tally.exact += fetches,
+                Grade::Open => tally.open += fetches,
+                Grade::Wrong | Grade::Inexact
+                    if profile == Profile::Hopper && model.answer(slot).exact =>
+                {
+                    tally.exact += fetches
+                }
+                _ => tally.bounded += fetches,
+            }
+            if profile == Profile::Documented && model.answer(slot).words == model.settle(got) {
+                tally.like_hopper += fetches;
+            }
+            let evidence = match grade {
+                Grade::Exact | Grade::Bounded | Grade::Open => continue,
+                Grade::Deviates { deviation, .. } => match self
+                    .deviation
+                    .get_or_insert_with(|| (deviation, Evidence::default()))
+                {
+                    (first, evidence) if *first == deviation => evidence,
+                    _ => continue,
+                },
+                Grade::Inexact => &mut self.inexact,
+                Grade::Wrong => &mut self.wrong,
+            };
+            evidence.add(|| mismatch(model, slot, (index, run, got), grade));
+            self.objects_erred |=
+                run.binding == Binding::Object && matches!(grade, Grade::Inexact | Grade::Wrong);
+        }
+        tallies
+    }
+
+    fn verdict(self, profile: Profile, case: &Case) -> Option<Verdict> {
+        let unlike_object = if self.objects_erred {
+            Evidence::default()
+        } else {
+            self.unlike_object
+        };
+        let by_urgency = [
+            (Kind::Unstable, self.unstable),
+            (Kind::BindingMismatch, unlike_object),
+            (Kind::WrongValue, self.wrong),
+            (Kind::Inexact, self.inexact),
+        ];
+        if let Some((kind, evidence)) = by_urgency
+            .into_iter()
+            .find(|(_, evidence)| evidence.count > 0)
+        {
+            return Some(Verdict::Finding(finding(profile, case, kind, evidence)));
+        }
+        let (deviation, evidence) = self.deviation?;
+        Some(Verdict::KnownDeviation(
+            deviation,
+            finding(Profile::Documented, case, Kind::WrongValue, evidence),
+        ))
+    }
+}
+
+/// A run's index, the run, and its words in some slot.
+type Seen<'a> = (usize, &'a Run, [u32; 4]);
+
+fn mismatch(model: &LaunchModel, slot: usize, (index, run, got): Seen, grade: Grade) -> Mismatch {
+    Mismatch {
+        run: index,
+        binding: run.binding,
+        step: run.step,
+        slot,
+        expected: model.answer(slot).words,
+        got,
+        outside_documents: matches!(grade, Grade::Wrong | Grade::Deviates { .. }),
+    }
+}
+
+/// Of two runs that differ, names the one that the model rejects, or else the first given.
+fn blame(profile: Profile, model: &LaunchModel, slot: usize, [one, other]: [Seen; 2]) -> Mismatch {
+    let graded = [one, other].map(|seen| (seen, model.grade(profile, slot, seen.2)));
+    match graded
+        .into_iter()
+        .find(|(_, grade)| matches!(grade, Grade::Wrong | Grade::Inexact))
+    {
+        Some((seen, grade)) => mismatch(model, slot, seen, grade),
+        None => Mismatch {
+            expected: other.2,
+            ..mismatch(model, slot, one, Grade::Open)
+        },
+    }
+}
+
+fn finding(
+    profile: Profile,
+    case: &Case,
+    kind: Kind,
+    Evidence { mismatches, count }: Evidence,
+) -> Finding {
+    let first = &mismatches[0];
+    let lead = match kind {
+        Kind::Unstable => "results change from run to run: ",
+        Kind::BindingMismatch => "the reference differs from the object: ",
+        _ => "",
+    };
+    let step = if case.steps.len() > 1 {
+        format!(" of step {}", first.step)
+    } else {
+        String::new()
+    };
+    let more = if count > 1 {
+        format!(" (and {} more)", count - 1)
+    } else {
+        String::new()
+    };
+    let (got, expected) = (
+        spell_words(&first.got[..case.schedule().width()]),
+        describe_expected(profile, case, first),
+    );
+    let summary = format!(
+        "{lead}result {}{step} is {got}, expected {expected}{more}",
+        first.slot
+    );
+    Finding {
+        kind,
+        summary,
+        mismatches,
+        wrong: count,
+        ..Finding::default()
+    }
+}
+
+/// What should have been in a wrong result's place: bits, or the documented set of each word.
+pub fn describe_expected(profile: Profile, case: &Case, mismatch: &Mismatch) -> String {
+    let width = case.schedule().width();
+    if profile == Profile::Documented && mismatch.outside_documents {
+        let state = State::before(case, mismatch.step);
+        let model = LaunchModel::new(&state);
+        if let Some(promised) = model.promised(mismatch.slot) {
+            return spell_words(&promised[..width]);
+        }
+        if let Some(allowed) = model.allowed(mismatch.slot) {
+            let sets: Vec<_> = (0..width)
+                .map(|word| allowed.word(word).to_string())
+                .collect();
+            return sets.join("; ");
+        }
+    }
+    spell_words(&mismatch.expected[..width])
+}

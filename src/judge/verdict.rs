@@ -1,0 +1,139 @@
+//! What the judge says of a case.
+
+use crate::{
+    case::{Binding, Failure, Misuse, Readback, named_enum},
+    model::deviation::Deviation,
+};
+use serde::{Deserialize, Serialize};
+use std::ops::AddAssign;
+
+named_enum!(Kind {
+    WrongValue = "wrong-value",
+    Inexact = "inexact",
+    BindingMismatch = "binding-mismatch",
+    Unstable = "unstable",
+    Error = "error",
+    Crash = "crash",
+    Hang = "hang",
+    Leak = "leak",
+});
+
+impl Kind {
+    /// Whether the calls worked, and the values are at fault.
+    pub fn is_about_values(self) -> bool {
+        self <= Self::Unstable
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Verdict {
+    Pass,
+    Finding(Finding),
+    /// With the finding that it would be if it had no name.
+    KnownDeviation(Deviation, Finding),
+    Misuse(Misuse),
+    Unsupported(String),
+}
+
+impl Verdict {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Finding(_) => "finding",
+            Self::KnownDeviation(..) => "known-deviation",
+            Self::Misuse(_) => "misuse",
+            Self::Unsupported(_) => "unsupported",
+        }
+    }
+
+    pub fn finding(&self) -> Option<&Finding> {
+        match self {
+            Self::Finding(finding) => Some(finding),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub kind: Kind,
+    /// One line for a person.
+    pub summary: String,
+    /// The call that failed, if that is the finding.
+    pub failure: Option<Failure>,
+    /// The getter that answered wrongly, if that is the finding.
+    pub readback: Option<Readback>,
+    /// The first [`Self::MISMATCHES_KEPT`] wrong results.
+    pub mismatches: Vec<Mismatch>,
+    /// How many results were wrong in all.
+    pub wrong: u64,
+    /// Set when a known deviation is raised because the documented profile was asked for.
+    pub deviation: Option<Deviation>,
+}
+
+impl Finding {
+    pub const MISMATCHES_KEPT: usize = 4096;
+
+    /// The code of the failed call.
+    pub fn code(&self) -> Option<u32> {
+        match self.failure {
+            Some(Failure::Error { code, .. }) => Some(code),
+            _ => None,
+        }
+    }
+}
+
+/// One wrong result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mismatch {
+    /// An index into the observation's runs.
+    pub run: usize,
+    pub binding: Binding,
+    pub step: usize,
+    pub slot: usize,
+    /// Hopper's bits. Where a result is allowed but differs from another run's, that run's.
+    pub expected: [u32; 4],
+    pub got: [u32; 4],
+    pub outside_documents: bool,
+}
+
+/// Fetches, by how closely they were checked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tally {
+    pub exact: u64,
+    pub bounded: u64,
+    /// Nothing is promised for these.
+    pub open: u64,
+    /// Under the documented profile: how many had Hopper's bits all the same.
+    pub like_hopper: u64,
+}
+
+impl Tally {
+    pub fn total(&self) -> u64 {
+        self.exact + self.bounded + self.open
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.exact += other.exact;
+        self.bounded += other.bounded;
+        self.open += other.open;
+        self.like_hopper += other.like_hopper;
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// One for each of the case's fetches, or none if nothing was judged.
+    pub tallies: Vec<Tally>,
+}
+
+impl Judgement {
+    pub fn tally(&self) -> Tally {
+        let mut sum = Tally::default();
+        self.tallies.iter().for_each(|&tally| sum += tally);
+        sum
+    }
+}

@@ -1,0 +1,317 @@
+//! Both oracles for a whole launch: from an output slot to what it may hold.
+
+use super::{
+    deviation::{self, Deviation},
+    documented::{self, Allowed},
+    hopper::{self, Answer},
+};
+use crate::case::{
+    Arithmetic, Case, Fetch, Op, Point, Read, Schedule, Source, State, UNWRITTEN, named_enum,
+};
+use std::cell::{Cell, OnceCell};
+
+named_enum!(
+    /// Which oracle decides.
+    Profile {
+        /// Hopper's exact bits, and the documented set where those are not known.
+        Hopper = "hopper",
+        Documented = "documented",
+    }
+);
+
+/// How one output slot fares.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grade {
+    /// The one right answer.
+    Exact,
+    /// Within a bound.
+    Bounded,
+    /// Nothing is promised, so nothing was checked.
+    Open,
+    /// Outside the documents in a named way. `exact` if these are the profile's very bits.
+    Deviates { deviation: Deviation, exact: bool },
+    /// Inside the documented set, but not the profile's bits.
+    Inexact,
+    /// Outside the documented set.
+    Wrong,
+}
+
+/// One fetch of the case on one of its textures.
+struct Lane<'a> {
+    fetch: &'a Fetch,
+    source: Source<'a>,
+    hopper: OnceCell<hopper::Unit<'a>>,
+    documented: OnceCell<documented::Unit<'a>>,
+    may_deviate: bool,
+    /// Hopper's answer for each point, kept only when points are read more than once.
+    answers: Vec<Cell<Option<Answer>>>,
+}
+
+impl<'a> Lane<'a> {
+    fn hopper(&self) -> &hopper::Unit<'a> {
+        self.hopper
+            .get_or_init(|| hopper::Unit::new(self.source, self.fetch.instruction))
+    }
+
+    fn used(&self) -> usize {
+        self.fetch.used as usize
+    }
+
+    fn is_load(&self) -> bool {
+        self.fetch.instruction.op == Op::Load
+    }
+
+    fn answer(&self, index: usize) -> Answer {
+        let kept = self.answers.get(index);
+        kept.and_then(Cell::get).unwrap_or_else(|| {
+            let point = self.fetch.point(index);
+            let mut answer = match self.is_load() {
+                true => Answer {
+                    words: self.load(&point),
+                    exact: true,
+                },
+                false => self.hopper().fetch(&point),
+            };
+            answer.words = std::array::from_fn(|word| {
+                if word < self.used() {
+                    answer.words[word]
+                } else {
+                    0
+                }
+            });
+            kept.inspect(|kept| kept.set(Some(answer)));
+            answer
+        })
+    }
+
+    fn load(&self, point: &Point) -> [u32; 4] {
+        let layout = &self.source.layout;
+        let texel =
+            &self.source.texels[layout.element_start(0, point.at)..][..layout.element_bytes()];
+        let mut channels = texel.chunks(layout.format.channel_bytes().unwrap_or(4));
+        std::array::from_fn(|_| channels.next().map_or(0, crate::case::little_endian))
+    }
+
+    fn allowed(&self, point: &Point) -> Allowed {
+        self.documented
+            .get_or_init(|| documented::Unit::new(self.source, self.fetch.instruction))
+            .allowed(point)
+    }
+
+    /// The first `count` words, if the documents leave each only one value.
+    fn promised(&self, index: usize, count: usize) -> Option<[u32; 4]> {
+        if self.is_load() {
+            return Some(self.answer(index).words);
+        }
+        let (allowed, mut words) = (self.allowed(&self.fetch.point(index)), [0; 4]);
+        for (word, value) in words.iter_mut().enumerate().take(count.min(self.used())) {
+            *value = allowed.word(word).only()?;
+        }
+        (!self.may_deviate).then_some(words)
+    }
+
+    fn grade_by_documents(&self, index: usize, words: [u32; 4]) -> Grade {
+        if self.is_load() {
+            return if words == self.answer(index).words {
+                Grade::Exact
+            } else {
+                Grade::Wrong
+            };
+        }
+        let (point, used) = (self.fetch.point(index), self.used());
+        if words[used..].iter().any(|&word| word != 0) {
+            return Grade::Wrong;
+        }
+        let allowed = self.allowed(&point);
+        if !allowed.contains(words, used) {
+            let named =
+                deviation::explains(&self.source, &self.fetch.instruction, &point, words, used);
+            named.map_or(Grade::Wrong, |deviation| Grade::Deviates {
+                deviation,
+                exact: false,
+            })
+        } else if words == [UNWRITTEN; 4] {
+            Grade::Wrong
+        } else if allowed.is_anything(used) {
+            Grade::Open
+        } else if (0..used).all(|word| allowed.word(word).only().is_some()) {
+            Grade::Exact
+        } else {
+            Grade::Bounded
+        }
+    }
+
+    fn grade_as_hopper(&self, index: usize, words: [u32; 4]) -> Grade {
+        let answer = self.answer(index);
+        let same = answer.words == words;
+        if same && answer.exact && !self.may_deviate {
+            return Grade::Exact;
+        }
+        match (self.grade_by_documents(index, words), answer.exact) {
+            (Grade::Deviates { deviation, .. }, true) if same => Grade::Deviates {
+                deviation,
+                exact: true,
+            },
+            (_, true) if same => Grade::Exact,
+            (Grade::Wrong, _) => Grade::Wrong,
+            (_, true) => Grade::Inexact,
+            (_, false)
+                if !same
+                    && !self
+                        .hopper()
+                        .admits(&self.fetch.point(index), words, self.used()) =>
+            {
+                Grade::Inexact
+            }
+            (grade, false) => grade,
+        }
+    }
+}
+
+pub struct LaunchModel<'a> {
+    case: &'a Case,
+    pub schedule: Schedule<'a>,
+    direct: bool,
+    /// By fetch, then by lane.
+    lanes: Vec<Vec<Lane<'a>>>,
+}
+
+impl<'a> LaunchModel<'a> {
+    /// For a launch in the given state. The case is valid, and no misuse.
+    pub fn new(state: &'a State<'a>) -> Self {
+        let (case, schedule) = (state.case, state.case.schedule());
+        let lane = |fetch: &'a Fetch, texture: usize| {
+            let (source, points) = (state.source(texture), fetch.point_count());
+            let rereads = schedule.fetches() / case.fetches.len() / fetch.textures.len() > points;
+            Lane {
+                fetch,
+                source,
+                hopper: OnceCell::new(),
+                documented: OnceCell::new(),
+                may_deviate: fetch.instruction.op != Op::Load
+                    && deviation::possible(&source, &fetch.instruction),
+                answers: vec![Cell::new(None); if rereads { points } else { 0 }],
+            }
+        };
+        let lanes = case.fetches.iter().map(|fetch| {
+            fetch
+                .textures
+                .iter()
+                .map(|&texture| lane(fetch, texture))
+                .collect()
+        });
+        Self {
+            case,
+            schedule,
+            direct: schedule.is_direct(),
+            lanes: lanes.collect(),
+        }
+    }
+
+    /// The only read of a slot, or the first of those that it sums.
+    pub fn first_read(&self, slot: usize) -> Read {
+        let direct = Read {
+            thread: slot,
+            trip: 0,
+            fetch: 0,
+            lane: 0,
+            point: slot,
+        };
+        if self.direct {
+            direct
+        } else {
+            self.schedule.slot_reads(slot).next().unwrap_or(direct)
+        }
+    }
+
+    fn lane(&self, read: &Read) -> &Lane<'a> {
+        &self.lanes[read.fetch][read.lane]
+    }
+
+    /// The kernel's arithmetic on a slot's fetches, unless one of them is not known.
+    fn compute(
+        &self,
+        math: Arithmetic,
+        slot: usize,
+        fetched: impl Fn(&Lane, usize) -> Option<[u32; 4]>,
+    ) -> Option<[u32; 4]> {
+        let mut reads = self.schedule.slot_reads(slot);
+        reads.try_fold(Arithmetic::START, |sum, read| {
+            Some(math.take(sum, fetched(self.lane(&read), read.point)?, read.trip))
+        })
+    }
+
+    /// What Hopper leaves in a slot, padded with zeros.
+    pub fn answer(&self, slot: usize) -> Answer {
+        let Some(math) = self.case.kernel.arithmetic else {
+            let read = self.first_read(slot);
+            return self.lane(&read).answer(read.point);
+        };
+        let exact = Cell::new(true);
+        let words = self.compute(math, slot, |lane, point| {
+            let answer = lane.answer(point);
+            exact.set(exact.get() && answer.exact);
+            Some(answer.words)
+        });
+        Answer {
+            words: words.unwrap_or_default(),
+            exact: exact.get(),
+        }
+    }
+
+    /// The one value that the documents allow in a slot, if there is just one.
+    pub fn promised(&self, slot: usize) -> Option<[u32; 4]> {
+        match self.case.kernel.arithmetic {
+            Some(math) => {
+                self.compute(math, slot, |lane, point| lane.promised(point, math.words()))
+            }
+            None => {
+                let read = self.first_read(slot);
+                self.lane(&read).promised(read.point, 4)
+            }
+        }
+    }
+
+    /// The documented set of a slot that holds one texture fetch as it came.
+    pub fn allowed(&self, slot: usize) -> Option<Allowed> {
+        let read = self.first_read(slot);
+        let lane = self.lane(&read);
+        (self.case.kernel.arithmetic.is_none() && !lane.is_load())
+            .then(|| lane.allowed(&lane.fetch.point(read.point)))
+    }
+
+    /// Makes a slot's words comparable: after arithmetic, any NaN stands for a NaN.
+    pub fn settle(&self, words: [u32; 4]) -> [u32; 4] {
+        self.case
+            .kernel
+            .arithmetic
+            .map_or(words, |math| math.settle(words))
+    }
+
+    /// `words` is padded with zeros.
+    pub fn grade(&self, profile: Profile, slot: usize, words: [u32; 4]) -> Grade {
+        if self.case.kernel.arithmetic.is_some() {
+            return self.grade_arithmetic(profile, slot, self.settle(words));
+        }
+        let read = self.first_read(slot);
+        match profile {
+            Profile::Hopper => self.lane(&read).grade_as_hopper(read.point, words),
+            Profile::Documented => self.lane(&read).grade_by_documents(read.point, words),
+        }
+    }
+
+    fn grade_arithmetic(&self, profile: Profile, slot: usize, words: [u32; 4]) -> Grade {
+        let answer = (profile == Profile::Hopper)
+            .then(|| self.answer(slot))
+            .filter(|answer| answer.exact);
+        if answer.is_some_and(|answer| answer.words == words) {
+            return Grade::Exact;
+        }
+        match (self.promised(slot), answer) {
+            (Some(promised), _) if promised != words => Grade::Wrong,
+            (_, Some(_)) => Grade::Inexact,
+            (Some(_), None) => Grade::Exact,
+            (None, None) => Grade::Open,
+        }
+    }
+}
