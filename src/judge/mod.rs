@@ -11,7 +11,7 @@ pub use {condense::condense, values::describe_expected, verdict::*};
 use crate::{
     case::{Case, Environment, Failure, Limits, Observation, Readback},
     driver::code,
-    model::{Profile, deviation, documented},
+    model::{Profile, deviation},
 };
 use serde::{Deserialize, Serialize};
 
@@ -114,17 +114,10 @@ fn judge_failure(case: &Case, failure: &Failure) -> Verdict {
         failure: Some(failure.clone()),
         ..Finding::default()
     };
-    named_or_finding(deviation::of_failure(case, failure), finding)
+    named_or_finding(deviation::explains_failure(case, failure), finding)
 }
 
-fn judge_readback(case: &Case, readback: &Readback) -> Option<Verdict> {
-    let mut bounds = case.initial_bounds();
-    case.steps[..readback.step]
-        .iter()
-        .for_each(|step| case.advance(&mut bounds, step));
-    if documented::allows_readback(&bounds[case.steps[readback.step].texture()?], readback) {
-        return None;
-    }
+fn judge_readback(_case: &Case, readback: &Readback) -> Option<Verdict> {
     let Readback {
         binding,
         field,
@@ -139,5 +132,8 @@ fn judge_readback(case: &Case, readback: &Readback) -> Option<Verdict> {
         wrong: 1,
         ..Finding::default()
     };
-    Some(named_or_finding(deviation::of_readback(readback), finding))
+    Some(named_or_finding(
+        deviation::explains_readback(readback),
+        finding,
+    ))
 }

@@ -5,6 +5,8 @@ mod print;
 pub mod record;
 mod site;
 pub mod store;
+#[cfg(test)]
+mod tests;
 
 pub use site::{Program, Site};
 

@@ -25,7 +25,7 @@ pub struct Site {
     pub lanes: usize,
     /// The texture whose reference it names, unless it takes a handle.
     pub reference: Option<usize>,
-    /// For a load: channels, and bytes a channel.
+    /// For a load: channels, and bytes a channel. A packed texel is one channel.
     pub loaded: (u32, usize),
 }
 
@@ -33,6 +33,7 @@ impl Site {
     fn new(case: &Case, fetch: &Fetch, binding: Binding) -> Self {
         let layout = &case.textures[fetch.textures[0]].layout;
         let is_load = fetch.instruction.op == Op::Load;
+        let word = layout.format.channel_bytes().unwrap_or(4);
         let offset = fetch.instruction.offset.map(|_| [0; 3]);
         Self {
             instruction: Instruction {
@@ -44,7 +45,7 @@ impl Site {
             lanes: fetch.textures.len(),
             reference: (binding == Binding::Reference && !is_load).then_some(fetch.textures[0]),
             loaded: if is_load {
-                (layout.channels, layout.format.channel_bytes().unwrap_or(1))
+                ((layout.element_bytes() / word) as u32, word)
             } else {
                 (0, 0)
             },

@@ -71,7 +71,7 @@ fn all_object_fields(
             ("view.firstLayer", view.layers[0].into()),
             ("view.lastLayer", view.layers[1].into()),
         ]),
-        Err(code) => fields.push(("view", code.into())),
+        Err(code) => fields.push(("cuTexObjectGetResourceViewDesc", code.into())),
     }
     fields
 }

@@ -1,0 +1,60 @@
+use super::{Program, store::Store};
+use crate::{
+    case::{Compile, Limits, Named, Shape},
+    testing::random_cases,
+};
+use std::{collections::HashSet, fs, process::Command};
+
+fn assemble(ptx: &str, compile: &Compile) {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("kernel.ptx"), ptx).unwrap();
+    let mut ptxas = Command::new("ptxas");
+    ptxas.current_dir(&folder).args([
+        "kernel.ptx",
+        "-arch=sm_90",
+        &format!("-O{}", compile.optimization),
+    ]);
+    ptxas.args(compile.registers.map(|cap| format!("-maxrregcount={cap}")));
+    let output = ptxas.output().expect("ptxas is on PATH");
+    assert!(
+        output.status.success(),
+        "{}\n{ptx}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+}
+
+#[test]
+#[ignore = "needs ptxas"]
+fn ptxas_accepts_generated_kernels() {
+    let mut programs = HashSet::from([Program::bare_reference()]);
+    for case in random_cases(3, 1500) {
+        if case
+            .misuse(&Limits::DOCUMENTED)
+            .is_none_or(|misuse| misuse.harmless)
+        {
+            programs.extend(
+                case.bindings()
+                    .iter()
+                    .map(|&binding| Program::new(&case, binding)),
+            );
+        }
+    }
+    assert!(programs.len() > 300);
+    programs
+        .iter()
+        .for_each(|program| assemble(&program.ptx(), &program.kernel.compile));
+}
+
+#[test]
+#[ignore = "needs ptxas"]
+fn ptxas_accepts_store_kernels() {
+    assemble(&Store::Global.ptx(), &Compile::default());
+    for &shape in Shape::ALL.iter().filter(|shape| !shape.is_cube()) {
+        for texel_bytes in [1, 2, 4, 8, 16] {
+            assemble(
+                &Store::Surface { shape, texel_bytes }.ptx(),
+                &Compile::default(),
+            );
+        }
+    }
+}
