@@ -95,7 +95,12 @@ impl Axis {
 #[inline(always)]
 fn floor(value: f64, bits: u32) -> i64 {
     const LIMIT: f64 = (1 << 24) as f64;
-    let scaled = value.clamp(-LIMIT, LIMIT) * f64::from(1 << bits);
-    let truncated = scaled as i64;
-    truncated - i64::from(truncated as f64 > scaled)
+    let scaled = value.clamp(-LIMIT, LIMIT) * f64::from(1 << bits); // Adding this rounds to an integer and leaves it in the low bits, faster than a cast.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    let rounded = scaled + ROUNDER;
+    rounded
+        .to_bits()
+        .wrapping_sub(ROUNDER.to_bits())
+        .cast_signed()
+        - i64::from(rounded - ROUNDER > scaled)
 }

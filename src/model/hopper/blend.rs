@@ -29,6 +29,38 @@ const HALF: Binary = Binary {
     keeps_subnormals: true,
 };
 
+#[derive(Clone, Copy)]
+struct Unpacked {
+    /// 1 or -1.
+    sign: i32,
+    exponent: u32,
+    significand: u32,
+    infinities: u8,
+}
+
+impl Binary {
+    #[inline(always)]
+    fn unpack(self, code: u32) -> Unpacked {
+        let top = (1 << self.exponent_bits) - 1;
+        let exponent = code >> self.fraction_bits & top;
+        let fraction = code & ((1 << self.fraction_bits) - 1);
+        let negative = code >> (self.exponent_bits + self.fraction_bits);
+        Unpacked {
+            sign: 1 - 2 * negative.cast_signed(),
+            exponent: exponent.max(1),
+            significand: match exponent {
+                0 => fraction * u32::from(self.keeps_subnormals),
+                _ => fraction | 1 << self.fraction_bits,
+            },
+            infinities: match (exponent == top, fraction) {
+                (false, _) => 0,
+                (true, 0) => PLUS_INFINITY << negative,
+                (true, _) => NAN,
+            },
+        }
+    }
+}
+
 const PLUS_INFINITY: u8 = 1;
 const MINUS_INFINITY: u8 = 2;
 const NAN: u8 = PLUS_INFINITY | MINUS_INFINITY;
@@ -48,6 +80,17 @@ pub struct Shares {
 }
 
 impl Shares {
+    /// For a quad whose fractions on x and y are `a` and `b`.
+    #[inline(always)]
+    pub fn new(weights: [u32; 4], a: u32, b: u32) -> Self {
+        Self {
+            weights,
+            live: [true, a > 0, b > 0, a > 0 && b > 0],
+            halvings: 0,
+            same_batch: false,
+        }
+    }
+
     #[inline(always)]
     pub fn in_1024ths(&self) -> [u32; 4] {
         self.weights.map(|weight| weight << (2 - self.halvings))
@@ -74,6 +117,14 @@ impl Sum {
         infinities: 0,
         only_minus_zero: true,
     };
+
+    /// The result word when one quad is the whole sum.
+    #[inline(always)]
+    pub fn of_quad(encoding: Encoding, codes: [u32; 4], shares: &Shares) -> u32 {
+        let mut sum = Self::EMPTY;
+        sum.add(encoding, codes, shares);
+        sum.finish(encoding)
+    }
 
     #[inline(always)]
     pub fn add(&mut self, encoding: Encoding, codes: [u32; 4], shares: &Shares) {
@@ -142,45 +193,29 @@ impl Sum {
     #[inline(always)]
     fn add_floats(&mut self, format: Binary, codes: [u32; 4], shares: &Shares) {
         let weights = shares.weights;
-        let Binary {
-            exponent_bits,
-            fraction_bits,
-            keeps_subnormals,
-        } = format;
-        let special = (1 << exponent_bits) - 1;
-        let (mut exponents, mut significands, mut negative) = ([0; 4], [0; 4], [false; 4]);
-        for i in 0..4 {
-            if !shares.live[i] {
-                continue;
+        let texels = [
+            format.unpack(codes[0]),
+            format.unpack(codes[1]),
+            format.unpack(codes[2]),
+            format.unpack(codes[3]),
+        ];
+        // Rare enough to test for first: mispredicted branches cost more than the sum.
+        let odd = |texel: Unpacked| (texel.significand == 0) | (texel.infinities != 0);
+        if odd(texels[0]) | odd(texels[1]) | odd(texels[2]) | odd(texels[3]) | !shares.live[0] {
+            for (texel, _) in texels.iter().zip(shares.live).filter(|(_, live)| *live) {
+                self.infinities |= texel.infinities;
+                self.only_minus_zero &= texel.sign < 0 && texel.significand == 0;
             }
-            let exponent = codes[i] >> fraction_bits & special;
-            let fraction = codes[i] & ((1 << fraction_bits) - 1);
-            negative[i] = codes[i] >> (exponent_bits + fraction_bits) != 0;
-
-            if exponent == special {
-                self.infinities |= match (fraction, negative[i]) {
-                    (0, false) => PLUS_INFINITY,
-                    (0, true) => MINUS_INFINITY,
-                    _ => NAN,
-                };
-            }
-            let (exponent, significand) = match exponent {
-                0 => (1, fraction * u32::from(keeps_subnormals)),
-                _ => (exponent, fraction | 1 << fraction_bits),
-            };
-            self.only_minus_zero &= negative[i] && significand == 0;
-            if weights[i] > 0 {
-                (exponents[i], significands[i]) = (exponent, significand);
-            }
+        } else {
+            self.only_minus_zero = false;
         }
-        let largest = exponents.into_iter().fold(0, u32::max);
+        let exponent = |i: usize| texels[i].exponent * u32::from(weights[i] > 0);
+        let largest = exponent(0)
+            .max(exponent(1))
+            .max(exponent(2).max(exponent(3)));
         let total = dot(weights, |i| {
-            let aligned = (significands[i] << GUARD_BITS).unbounded_shr(largest - exponents[i]);
-            if negative[i] {
-                -i64::from(aligned)
-            } else {
-                aligned.into()
-            }
+            let shift = (largest - exponent(i)).min(31);
+            i64::from(texels[i].significand << GUARD_BITS >> shift) * i64::from(texels[i].sign)
         });
         self.accumulate(total, largest, shares);
     }

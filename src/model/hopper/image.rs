@@ -83,39 +83,58 @@ impl<'a> Image<'a> {
 
     /// A texel's channels, as the codes that [`super::encoding::Encoding`] describes.
     #[inline(always)]
-    pub fn codes(&self, level: u32, [x, y, slice]: [u32; 3]) -> [u32; 4] {
-        let Some(width) = self.format.channel_bytes() else {
-            return self.packed_codes(level, [x, y, slice]);
-        };
-        let texel = self.element(level, [x, y, slice]);
-        match width {
-            1 => little_endian::<1>(texel),
-            2 => little_endian::<2>(texel),
-            _ => little_endian::<4>(texel),
+    pub fn codes(&self, level: u32, texel: [u32; 3]) -> [u32; 4] {
+        match self.format.channel_bytes() {
+            Some(1) => self.channels::<1>(self.start(level, texel)),
+            Some(2) => self.channels::<2>(self.start(level, texel)),
+            Some(_) => self.channels::<4>(self.start(level, texel)),
+            None => self.packed_codes(level, texel),
         }
+    }
+
+    #[inline(always)]
+    fn channels<const BYTES: usize>(&self, start: usize) -> [u32; 4] {
+        let mut codes = [0; 4];
+        for (channel, code) in codes.iter_mut().enumerate().take(self.channels as usize) {
+            *code = self.read::<BYTES>(start + channel * BYTES);
+        }
+        codes
     }
 
     fn packed_codes(&self, level: u32, [x, y, slice]: [u32; 3]) -> [u32; 4] {
         if self.format.is_compressed() {
-            let block = self.element(level, [x / 4, y / 4, slice]);
-            return block::decode(self.format, block, (y % 4 * 4 + x % 4) as usize);
+            let start = self.start(level, [x / 4, y / 4, slice]);
+            let block = self.bytes.get(start..start + self.element_bytes);
+            return block::decode(
+                self.format,
+                block.unwrap_or_default(),
+                (y % 4 * 4 + x % 4) as usize,
+            );
         }
         // 10:10:10:2, widened to 16 bits by repeating each field.
-        let [word, ..] = little_endian::<4>(self.element(level, [x, y, slice]));
-        let field = |shift: u32| (word >> shift & 0x3ff) * 0x401 >> 4;
+        let word = self.read::<4>(self.start(level, [x, y, slice]));
+        let field = |shift: u32| ((word >> shift & 0x3ff) * 0x401) >> 4;
         [field(0), field(10), field(20), (word >> 30) * 0x5555]
     }
 
-    /// The bytes of a texel or block; none if a view reaches past the stored array.
+    /// Where a texel or block starts in the packed texels.
     #[inline(always)]
-    fn element(&self, level: u32, [x, y, slice]: [u32; 3]) -> &[u8] {
+    pub fn start(&self, level: u32, [x, y, slice]: [u32; 3]) -> usize {
         let storage = &self.storage[level as usize];
-        let start = storage.start
+        storage.start
             + slice as usize * storage.slice
             + y as usize * storage.row
-            + x as usize * self.element_bytes;
-        let element = self.bytes.get(start..start + self.element_bytes);
-        element.unwrap_or_default()
+            + x as usize * self.element_bytes
+    }
+
+    /// A little-endian number; 0 where a misused view reaches past the stored array.
+    #[inline(always)]
+    pub fn read<const BYTES: usize>(&self, start: usize) -> u32 {
+        let mut word = [0; 4];
+        if let Some(bytes) = self.bytes.get(start..start + BYTES) {
+            word[..BYTES].copy_from_slice(bytes);
+        }
+        u32::from_le_bytes(word)
     }
 }
 
@@ -130,16 +149,4 @@ fn storage(layout: &Layout, first_level: u32, levels: u32) -> [Storage; MAX_LEVE
         start += slice * slices;
     }
     all
-}
-
-#[inline(always)]
-fn little_endian<const WIDTH: usize>(texel: &[u8]) -> [u32; 4] {
-    let channel = |index: usize| {
-        let mut word = [0; 4];
-        if let Some(bytes) = texel.get(index * WIDTH..(index + 1) * WIDTH) {
-            word[..WIDTH].copy_from_slice(bytes);
-        }
-        u32::from_le_bytes(word)
-    };
-    [channel(0), channel(1), channel(2), channel(3)]
 }

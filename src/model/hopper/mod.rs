@@ -4,6 +4,7 @@
 //! texels with integer weights (`axis`, `cube`, `quad`), and all quads form one sum (`blend`).
 
 mod axis;
+mod bilinear;
 mod blend;
 mod block;
 mod cube;
@@ -18,6 +19,7 @@ mod srgb;
 use crate::case::{
     Filter, Instruction, Op, Point, Query, Resource, ResultType, Sampler, Shape, Source,
 };
+use bilinear::Bilinear;
 use blend::Sum;
 use encoding::Encoding;
 use gradient::Gradients;
@@ -41,6 +43,7 @@ pub struct Unit<'a> {
     border: [u32; 4],
     /// Whether texels pass through the filter's arithmetic, even when there is only one.
     blends: bool,
+    bilinear: Option<Bilinear>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,7 +75,8 @@ impl<'a> Unit<'a> {
         let sampler = source.sampler;
         let levels = Levels::new(&source, image.levels);
         let encodings = Encoding::of_channels(&source);
-        Self {
+        let mut unit = Self {
+            bilinear: None,
             border: std::array::from_fn(|i| encodings[i].border(sampler.border[i].get())),
             blends: sampler.filter == Filter::Linear
                 || levels.blends()
@@ -83,7 +87,9 @@ impl<'a> Unit<'a> {
             instruction,
             levels,
             encodings,
-        }
+        };
+        unit.bilinear = Bilinear::new(&unit);
+        unit
     }
 
     pub fn fetch(&self, point: &Point) -> Answer {
@@ -95,7 +101,10 @@ impl<'a> Unit<'a> {
             },
             _ if self.image.resource == Resource::Linear => [0; 4],
             Op::Gather => self.gather(point),
-            Op::Tex | Op::Level | Op::Grad => self.sample(point),
+            Op::Tex | Op::Level | Op::Grad => match &self.bilinear {
+                Some(bilinear) => bilinear.sample(self, point),
+                None => self.sample(point),
+            },
         };
         if self.instruction.result == ResultType::F16 && self.instruction.op != Op::Query {
             words = words.map(to_half);
@@ -192,6 +201,7 @@ impl<'a> Unit<'a> {
         }
     }
 
+    #[inline(never)]
     fn sample(&self, point: &Point) -> [u32; 4] {
         if !self.blends {
             let mut words = [0; 4];
@@ -210,17 +220,14 @@ impl<'a> Unit<'a> {
         std::array::from_fn(|channel| sums[channel].finish(self.encodings[channel]))
     }
 
+    #[inline(never)]
     fn gather(&self, point: &Point) -> [u32; 4] {
         let channel = self.instruction.component as usize % 4;
         let encoding = self.encodings[channel];
         let quad = self.gather_quad(point);
         let texels = self.quad_codes(&quad);
         let codes = texels.map(|texel| texel[channel]);
-        quad::GATHER_ORDER.map(|corner| {
-            let mut sum = Sum::EMPTY;
-            sum.add(encoding, codes, &quad.gather_shares(corner));
-            sum.finish(encoding)
-        })
+        quad::GATHER_ORDER.map(|corner| Sum::of_quad(encoding, codes, &quad.gather_shares(corner)))
     }
 
     fn offset_index(&self, point: &Point) -> [i32; 3] {

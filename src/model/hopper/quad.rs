@@ -10,7 +10,7 @@ use crate::case::{Address, Filter, Point, Resource, Shape};
 pub const GATHER_ORDER: [usize; 4] = [2, 3, 1, 0];
 
 /// One position in one level, and its share of a fetch.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Probe {
     /// For a cube, s and t from 0 to 1 across the face.
     pub at: [f64; 3],
@@ -66,7 +66,7 @@ fn share(weight: u32, fraction: u32) -> u32 {
 
 /// Splits a weight by x, then each side by y. The parts always add up to the whole.
 #[inline]
-fn split(weight: u32, a: u32, b: u32) -> [u32; 4] {
+pub fn split(weight: u32, a: u32, b: u32) -> [u32; 4] {
     let right = share(weight, a);
     let left = weight - right;
     let (top_left, bottom_right) = (share(left, ONE - b), share(right, b));
@@ -105,14 +105,13 @@ impl Unit<'_> {
             [(x, a), (y, b)]
         };
         let near = share(probe.weight, ONE - c);
-        let live = [true, a > 0, b > 0, a > 0 && b > 0];
+
         for (step, weight) in [(0, near), (1, probe.weight - near)] {
             if weight > 0 {
                 let shares = Shares {
-                    weights: split(weight, a, b),
-                    live,
                     halvings: probe.seat.halvings,
                     same_batch: probe.seat.same_batch || (step == 1 && near > 0),
+                    ..Shares::new(split(weight, a, b), a, b)
                 };
                 visit(&self.quad(probe, &axes, [x, y, z + step], shares));
             }
@@ -144,7 +143,7 @@ impl Unit<'_> {
     }
 
     #[inline(always)]
-    fn axes(&self, probe: &Probe, filter: Filter) -> [Axis; 3] {
+    pub(super) fn axes(&self, probe: &Probe, filter: Filter) -> [Axis; 3] {
         let (shape, sampler) = (self.image.shape, &self.sampler);
         let extents = self.image.extent(probe.level);
         let shifts = [probe.seat.shift[0], probe.seat.shift[1], 0];
