@@ -49,6 +49,13 @@ macro_rules! require {
 impl Case {
     /// The requirement that the case breaks, if any. One that forbids a launch comes first.
     pub(crate) fn misuse(&self, limits: &Limits) -> Option<Misuse> {
+        self.misuses(limits)
+            .into_iter()
+            .min_by_key(|misuse| misuse.harmless)
+    }
+
+    /// Every requirement that the case breaks.
+    pub(crate) fn misuses(&self, limits: &Limits) -> Vec<Misuse> {
         let mut broken = Broken(Vec::new());
         let mut bounds = self.initial_bounds();
         for bound in &bounds {
@@ -83,7 +90,7 @@ impl Case {
                 "set binding = \"object\""
             );
         }
-        broken.0.into_iter().min_by_key(|misuse| misuse.harmless)
+        broken.0
     }
 
     /// What in the case a texture reference cannot express.

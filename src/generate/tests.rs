@@ -56,7 +56,7 @@ fn every_input_gives_a_well_formed_case() {
 }
 
 #[test]
-fn a_case_is_a_misuse_exactly_when_it_is_meant_to_be() {
+fn a_case_breaks_one_rule_if_it_is_meant_to_and_else_none() {
     let mut misused = 0;
     for seed in 0..30_000 {
         let input = Input::new(&random_bytes(seed), Scale::Small);
@@ -64,11 +64,11 @@ fn a_case_is_a_misuse_exactly_when_it_is_meant_to_be() {
         let meant =
             !plan.shaped && (plan.misuse.is_some() || storage::breaks_a_rule(input.texture(0).0));
         let case = case(&input.bytes, Scale::Small);
-        let misuse = case.misuse(&Limits::DOCUMENTED);
+        let broken = case.misuses(&Limits::DOCUMENTED);
         assert_eq!(
-            misuse.is_some(),
-            meant,
-            "seed {seed}: {misuse:?} in {case:?}"
+            broken.len(),
+            usize::from(meant),
+            "seed {seed}: {broken:?} in {case:?}"
         );
         misused += u32::from(meant);
     }
