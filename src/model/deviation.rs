@@ -5,14 +5,16 @@
 
 use super::documented;
 use crate::case::{
-    Address, Binding, Case, Failure, Filter, Float, Instruction, Op, Point, Query, Readback, Shape,
-    Source, named_enum,
+    Address, Binding, Case, Failure, Fetch, Filter, Float, Instruction, Op, Point, Query, Readback,
+    Shape, Source, Texture, named_enum,
 };
 
 named_enum!(Deviation {
     UnusedAxisBorder = "unused-axis-border",
     NegativeOffsetBorder = "negative-offset-border",
-    QueryNotFound = "query-not-found",
+    CubeViewCountsFaces = "cube-view-counts-faces",
+ViewFormatNoneRefused = "view-format-none-refused",
+QueryNotFound =  "query-not-found",
     BorderNotReadBack = "border-not-read-back",
     MissingViewReadBack = "missing-view-read-back",
 });
@@ -25,6 +27,12 @@ impl Deviation {
             }
             Self::NegativeOffsetBorder => {
                 "a negative offset on a 1D array reads the border colour when the y axis, which it lacks, is in border mode"
+            }
+            Self::CubeViewCountsFaces => {
+                "a view of a layered cubemap counts its first layer in faces but its length in cubes, so its cubes are made of the wrong faces"
+            }
+            Self::ViewFormatNoneRefused => {
+                "a view that keeps its array's format by naming the format NONE is refused"
             }
             Self::QueryNotFound => {
                 "a kernel that asks txq for the layer count, level count or normalized flag compiles, but cannot be found in its module"
@@ -39,6 +47,8 @@ impl Deviation {
         match self {
             Self::UnusedAxisBorder => "FLT-2",
             Self::NegativeOffsetBorder => "PTX-3",
+            Self::CubeViewCountsFaces => "VIEW-4",
+            Self::ViewFormatNoneRefused => "VIEW-2",
             Self::QueryNotFound => "PTX-10",
             Self::BorderNotReadBack => "OBJ-9",
             Self::MissingViewReadBack => "OBJ-10",
@@ -48,7 +58,7 @@ impl Deviation {
 
 /// Whether any fetch of this kind can be a known deviation.
 pub fn possible(source: &Source, instruction: &Instruction) -> bool {
-    second_axis(source, instruction).is_some()
+    skips_cubes(source) || second_axis(source, instruction).is_some()
 }
 
 /// The deviation that gives `words`, which the documents do not allow.
@@ -59,6 +69,13 @@ pub fn explains(
     words: [u32; 4],
     used: usize,
 ) -> Option<Deviation> {
+    if skips_cubes(source) {
+        let unit = documented::Unit::new(*source, *instruction).counting_faces();
+        return unit
+            .allowed(point)
+            .contains(words, used)
+            .then_some(Deviation::CubeViewCountsFaces);
+    }
     let deviation = second_axis(source, instruction)?;
     let (mut source, mut instruction, mut point) = (*source, *instruction, *point);
     source.layout.shape = Shape::D2;
@@ -71,6 +88,10 @@ pub fn explains(
     instruction.offset = instruction.offset.map(|[x, ..]| [x, row, 0]);
     let allowed = documented::Unit::new(source, instruction).allowed(&point);
     allowed.contains(words, used).then_some(deviation)
+}
+
+fn skips_cubes(source: &Source) -> bool {
+    source.layout.shape == Shape::CubeLayered && source.view.is_some_and(|view| view.layers[0] > 0)
 }
 
 /// A 1D array is fetched as a 2D one at y = 0, which is the upper edge of its only row. The sign
@@ -94,16 +115,31 @@ fn second_axis(source: &Source, instruction: &Instruction) -> Option<Deviation> 
 
 /// The deviation that makes a valid case fail in this way.
 pub fn explains_failure(case: &Case, failure: &Failure) -> Option<Deviation> {
+    const INVALID_VALUE: u32 = 1;
     const NOT_FOUND: u32 = 500;
-    let asks_the_driver = case.fetches.iter().any(|fetch| {
+    let is_unlinked_query = |fetch: &Fetch| {
         let Instruction { op, query, .. } = fetch.instruction;
         op == Op::Query && matches!(query, Query::ArraySize | Query::Levels | Query::Normalized)
-    });
-    let is_not_found = matches!(failure, Failure::Error { call, code: NOT_FOUND } if call == "cuModuleGetFunction");
-    (asks_the_driver && is_not_found).then_some(Deviation::QueryNotFound)
+    };
+    // A plain format has a code of its own for views, which is sent instead.
+    let names_no_format = |texture: &Texture| {
+        !texture.layout.format.is_plain() && texture.view.is_some_and(|view| view.format.is_none())
+    };
+    let Failure::Error { call, code } = failure else {
+        return None;
+    };
+    match (call.as_str(), *code) {
+        ("cuModuleGetFunction", NOT_FOUND) if case.fetches.iter().any(is_unlinked_query) => {
+            Some(Deviation::QueryNotFound)
+        }
+        ("cuTexObjectCreate", INVALID_VALUE) if case.textures.iter().any(names_no_format) => {
+            Some(Deviation::ViewFormatNoneRefused)
+        }
+        _ => None,
+    }
 }
 
-/// The deviation that makes a getter return this. A getter's status is a field named after it.
+/// The deviation that makes a getter return this. A getter's code is a field named after it.
 pub fn explains_readback(readback: &Readback) -> Option<Deviation> {
     if readback.binding != Binding::Object || readback.got != 0 {
         None

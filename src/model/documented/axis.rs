@@ -29,6 +29,24 @@ pub struct Axis {
     pub offset: i32,
     /// An integer coordinate, which takes the place of `at` and `offset`.
     pub index: Option<i64>,
+    pub spread: Spread,
+}
+
+/// How far the probes of an anisotropic filter may lie from the coordinate: the larger of two
+/// distances.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spread {
+    /// In the coordinate's units.
+    pub distance: f64,
+    /// In texels of the level that is read.
+    pub texels: f64,
+}
+
+impl Spread {
+    pub const NONE: Self = Self {
+        distance: 0.0,
+        texels: 0.0,
+    };
 }
 
 /// The indices that a fetch may read on an axis, before the address mode.
@@ -48,6 +66,7 @@ impl Axis {
         address: Address::Clamp,
         offset: 0,
         index: None,
+        spread: Spread::NONE,
     };
 
     pub fn span(&self, extent: u32, reach: Reach) -> Span {
@@ -98,13 +117,32 @@ impl Axis {
         }
     }
 
-    /// The coordinate in texels (ADR-2) with its offset (PTX-3), brought near the texture.
+    /// Whether an anisotropic probe may lie outside the texture.
+    pub fn spreads_outside(&self, extent: u32) -> bool {
+        let extent = f64::from(extent);
+        self.spread != Spread::NONE && {
+            let x = self.scaled(extent);
+            x.lo < 0.0 || x.hi >= extent - 0.5 / WEIGHT_STEPS as f64
+        }
+    }
+
+    /// The coordinate in texels (ADR-2).
+    fn scaled(&self, extent: f64) -> Interval {
+        let (x, scale) = match self.normalized {
+            true => (
+                (self.at.on_grid(NORMALIZED_STEPS) * extent).in_f32(),
+                extent,
+            ),
+            false => (self.at.on_grid(TEXEL_STEPS), 1.0),
+        };
+        let spread = self.spread.texels.max(self.spread.distance * scale);
+        x + Interval::new(-spread, spread)
+    }
+
+    /// The same with its offset (PTX-3), brought near the texture.
     fn texel_units(&self, extent: u32) -> Interval {
         let extent = f64::from(extent);
-        let x = match self.normalized {
-            true => (self.at.on_grid(NORMALIZED_STEPS) * extent).in_f32(),
-            false => self.at.on_grid(TEXEL_STEPS),
-        };
+        let x = self.scaled(extent);
         let offset = Interval::exactly(self.offset.into());
         if matches!(self.address, Address::Clamp | Address::Border) {
             return (x + offset)

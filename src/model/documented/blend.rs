@@ -79,8 +79,8 @@ impl Blend {
             let (value, has_weight) = (value(tap), tap.weight.hi > 0.0);
             if !value.is_finite() {
                 blend.may_be_nan = true;
-                blend.may_be_infinite[0] |= has_weight && value.lo == f64::NEG_INFINITY;
-                blend.may_be_infinite[1] |= has_weight && value.hi == f64::INFINITY;
+                blend.may_be_infinite[0] |= value.lo == f64::NEG_INFINITY;
+                blend.may_be_infinite[1] |= value.hi == f64::INFINITY;
                 blend.is_unbounded |= has_weight && value == Interval::ALL;
             } else if has_weight {
                 blend.texels = blend.texels.hull(value);

@@ -4,11 +4,37 @@ const CONTRACT: &str = include_str!("../../../docs/contract.md");
 
 /// The document and section behind a rule id such as `FLT-2`.
 pub fn citation(rule_id: &str) -> Option<&'static str> {
-    CONTRACT.lines().find_map(|line| {
-        let row = line
-            .strip_prefix("| ")?
-            .strip_prefix(rule_id)?
-            .strip_prefix(" | ")?;
-        Some(row.strip_suffix(" |")?.rsplit_once(" | ")?.1)
-    })
+    let (rules, _assumptions) = CONTRACT.split_once("\n## Assumptions")?;
+    rules
+        .lines()
+        .filter(|line| !line.starts_with("| Id "))
+        .find_map(|line| {
+            let row = line
+                .strip_prefix("| ")?
+                .strip_prefix(rule_id)?
+                .strip_prefix(" | ")?;
+            Some(row.strip_suffix(" |")?.rsplit_once(" | ")?.1)
+        })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{case::Named, model::deviation::Deviation};
+
+    #[test]
+    fn a_rule_is_found_by_its_whole_id() {
+        assert_eq!(citation("FLT-2"), Some("Programming Guide, section 19.2"));
+        assert_eq!(
+            citation("ADR-10"),
+            Some("Programming Guide, section 10.8.1.1")
+        );
+        assert_eq!(citation("ADR-"), None);
+        assert_eq!(citation("Id"), None);
+        assert!(
+            Deviation::ALL
+                .iter()
+                .all(|deviation| citation(deviation.rule()).is_some())
+        );
+    }
 }

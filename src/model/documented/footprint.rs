@@ -53,7 +53,10 @@ impl Footprint {
         for axis in 0..image.layout.shape.axes() {
             spans[axis] = site.axes[axis].span(level.extent[axis], reach[axis]);
         }
-        if site.edges == Edges::WholeCube {
+        let mut site = *site;
+        let leaves = |axis: &Axis| axis.spreads_outside(level.extent[0]);
+        if site.face.is_some() && site.axes.iter().any(leaves) {
+            site.edges = Edges::WholeCube;
             let side = Span::one_of(-1, level.extent[0].into());
             spans = [side, side, Span::one_of(0, 5)];
         }

@@ -1,19 +1,38 @@
 //! What gradients may make of the level and the footprint. The documents give no formula (LOD-4)
 //! and no anisotropic footprint (LOD-7), so these bounds cover the usual ones.
 
-use super::{cube, cube::Face, interval::Interval};
+use super::{axis::Spread, cube, cube::Face, interval::Interval};
 use crate::case::Point;
 
 /// The error of an approximate logarithm, in levels; a straight line between powers of two has 0.09.
 const LOG_ERROR: f64 = 0.1;
 /// How far an approximate vector length may overshoot.
 const LENGTH_ERROR: f64 = 1.1;
+/// The error in a product of two components.
+const PRODUCT_ERROR: f64 = 1.0 / 64.0;
+/// The error in each component of an approximate unit vector.
+const DIRECTION_ERROR: f64 = 1.0 / 32.0;
 /// Gradients may be taken again as differences of `f32` coordinates.
 const DIFFERENCE_PRECISION: f64 = 1.0 / (1 << 21) as f64;
 
-/// The size of each component of both gradients, in the units of the coordinates on the image.
+/// Two gradients, in the units of the coordinates on the image.
 #[derive(Clone, Copy, Debug)]
-pub struct Gradients([[Interval; 3]; 2]);
+pub struct Gradients {
+    /// The size of each component of each.
+    sizes: [[Interval; 3]; 2],
+    /// The least size of each component of their cross product.
+    cross: [f64; 3],
+}
+
+/// What a filter makes of the gradients.
+#[derive(Clone, Copy, Debug)]
+pub struct Probing {
+    /// Before bias and clamps.
+    pub level: Interval,
+    /// The most samples that it averages in a level.
+    pub probes: u32,
+    pub spreads: [Spread; 3],
+}
 
 const ANY_SIZE: Interval = Interval::new(0.0, f64::INFINITY);
 
@@ -30,7 +49,27 @@ impl Gradients {
                 };
             }
         }
-        Self(sizes)
+        let cross = [[1, 2], [2, 0], [0, 1]].map(|[i, j]| {
+            let term = |i: usize, j: usize| {
+                let (x, y) = (sizes[0][i], sizes[1][j]);
+                let size = Interval::new(
+                    x.lo * y.lo * (1.0 - PRODUCT_ERROR),
+                    x.hi * y.hi * (1.0 + PRODUCT_ERROR),
+                );
+                let is_negative =
+                    point.dx[i].get().is_sign_negative() != point.dy[j].get().is_sign_negative();
+                if is_negative { -size } else { size }
+            };
+            (term(i, j) + -term(j, i)).least_magnitude()
+        });
+        Self { sizes, cross }
+    }
+
+    fn without_signs(sizes: [[Interval; 3]; 2]) -> Self {
+        Self {
+            sizes,
+            cross: [0.0; 3],
+        }
     }
 
     /// On a cube's face, a gradient is the derivative of the projection or the step between two
@@ -43,10 +82,10 @@ impl Gradients {
         let nearest = major - travel(2);
         let is_small = nearest > major / 2.0 && (travel(0) + travel(1)).is_finite();
         if !cube::is_regular(direction) || !is_small {
-            return Self([[ANY_SIZE, ANY_SIZE, Interval::ZERO]; 2]);
+            return Self::without_signs([[ANY_SIZE, ANY_SIZE, Interval::ZERO]; 2]);
         }
         let stays_on_face = s.abs() + travel(0) < nearest && t.abs() + travel(1) < nearest;
-        Self(steps.map(|[ds, dt, dm]| {
+        Self::without_signs(steps.map(|[ds, dt, dm]| {
             let size = |minor: f64, step: f64| {
                 let projected = (step - minor / major * dm).abs();
                 let sizes = match stays_on_face {
@@ -61,29 +100,107 @@ impl Gradients {
         }))
     }
 
-    /// The level before bias and clamps. The length of the gradients in texels is at least their
-    /// largest component. It is at most the sum of one gradient's components, or the length of
-    /// all components as one vector, which bounds the footprint's ellipse. Anisotropy may divide
-    /// it by the number of probes.
-    pub fn level(&self, extent: [f64; 3], probes: u32) -> Interval {
-        let (mut least, mut most, mut squares) = (0.0_f64, 0.0_f64, 0.0);
-        for sizes in &self.0 {
-            let mut sum = 0.0;
-            for (&size, texels) in sizes.iter().zip(extent) {
-                let size = size * texels;
-                least = least.max(size.lo);
-                sum += size.hi;
-                squares += size.hi * size.hi;
-            }
-            most = most.max(sum);
+    /// Without anisotropy, the length of the gradients in texels is at least their largest
+    /// component. It is at most the long axis of their ellipse, or the sum of one's components.
+    pub fn isotropic(&self, scale: [f64; 3]) -> Probing {
+        let ellipse = Ellipse::new(self, scale);
+        let longest = ellipse.major.hi.max(ellipse.sums[0]).max(ellipse.sums[1]);
+        Probing {
+            level: logarithm(ellipse.largest_component, longest),
+            probes: 1,
+            spreads: [Spread::NONE; 3],
         }
-        let most = most.max(LENGTH_ERROR * squares.sqrt());
-        Interval::new((least / f64::from(probes)).log2(), most.log2()).widened(LOG_ERROR)
     }
 
-    /// How far an anisotropic probe may lie from the coordinate on an axis: anywhere in the
-    /// parallelogram that the gradients span around it.
-    pub fn probe_distance(&self, axis: usize) -> f64 {
-        LENGTH_ERROR * (self.0[0][axis].hi + self.0[1][axis].hi) / 2.0
+    /// An anisotropic filter takes up to `limit` probes along the long axis, centred on the
+    /// coordinate, and reads the level at which a texel is one step. A step is about the short
+    /// axis, and at least a texel. Both the limit and the count may be rounded to a power of two.
+    pub fn anisotropic(&self, scale: [f64; 3], limit: u32, blends_levels: bool) -> Probing {
+        let Ellipse {
+            major,
+            minor,
+            largest_component,
+            ..
+        } = Ellipse::new(self, scale);
+        let finest = (largest_component / f64::from(limit)).max(minor.lo / 2.0);
+        let coarsest = (major.hi / f64::from(1u32 << limit.ilog2())).max(minor.hi);
+        let steps = (major.hi / minor.lo.max(1.0)).min(limit.into()).max(1.0);
+        let probes = if steps > 1.0 {
+            (steps.ceil() as u32).next_multiple_of(2)
+        } else {
+            1
+        };
+        // Steps from the centre to the outermost probe. Two probes may part gradually.
+        let outermost = if probes > 2 {
+            f64::from(probes - 1) / 2.0
+        } else {
+            1.0 - 1.0 / steps
+        };
+        // Bias and clamps may stretch the line with the level. In the finer of two blended levels
+        // a step may be two texels.
+        let texels = outermost * if blends_levels { 2.0 } else { 1.0 };
+        let spread = |axis: usize| {
+            let [x, y] = self.sizes.map(|sizes| sizes[axis].hi);
+            let reach = LENGTH_ERROR * (x * x + y * y).sqrt();
+            Spread {
+                distance: reach * outermost / f64::from(probes),
+                texels: texels
+                    * (reach * scale[axis] / major.lo + DIRECTION_ERROR).min(LENGTH_ERROR),
+            }
+        };
+        Probing {
+            level: logarithm(finest, coarsest),
+            probes,
+            spreads: [0, 1, 2].map(|axis| {
+                if probes > 1 {
+                    spread(axis)
+                } else {
+                    Spread::NONE
+                }
+            }),
+        }
+    }
+}
+
+fn logarithm(least: f64, most: f64) -> Interval {
+    Interval::new(least.log2(), most.log2()).widened(LOG_ERROR)
+}
+
+/// The ellipse that two gradients span, in texels, as approximate arithmetic may find it.
+struct Ellipse {
+    major: Interval,
+    minor: Interval,
+    largest_component: f64,
+    /// The sum of each gradient's components.
+    sums: [f64; 2],
+}
+
+impl Ellipse {
+    fn new(gradients: &Gradients, scale: [f64; 3]) -> Self {
+        let vectors = gradients
+            .sizes
+            .map(|sizes| [0, 1, 2].map(|axis| sizes[axis] * scale[axis]));
+        let length = |vector: [f64; 3]| vector.iter().map(|part| part * part).sum::<f64>().sqrt();
+        let [x, y] = vectors.map(|vector| {
+            Interval::new(
+                length(vector.map(|part| part.lo)),
+                length(vector.map(|part| part.hi)),
+            )
+        });
+        let volume: f64 = scale.iter().product();
+        let area = length([0, 1, 2].map(|axis| gradients.cross[axis] * volume / scale[axis]));
+        // The squares of the axes add up to those of the gradients, and their product is the area.
+        let squares = x.hi * x.hi + y.hi * y.hi;
+        let difference = (squares * squares - 4.0 * area * area).max(0.0).sqrt();
+        let major = LENGTH_ERROR * ((squares + difference) / 2.0).sqrt();
+        Self {
+            major: Interval::new(x.lo.max(y.lo), major),
+            minor: Interval::new((area / major).max(0.0), LENGTH_ERROR * x.hi.min(y.hi)),
+            largest_component: vectors
+                .as_flattened()
+                .iter()
+                .fold(0.0, |most, part| part.lo.max(most)),
+            sums: vectors.map(|vector| vector.iter().map(|part| part.hi).sum()),
+        }
     }
 }

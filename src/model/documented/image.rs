@@ -15,6 +15,8 @@ pub struct Image<'a> {
     pub levels: u32,
     pub layers: u32,
     first_level: u32,
+    /// The stored slice at which layer 0 starts, under two readings.
+    first_slices: [u32; 2],
     first_layer: u32,
     /// Of the array's level 0, in the view's texels.
     extent: [u32; 3],
@@ -64,6 +66,7 @@ impl<'a> Image<'a> {
             levels: levels[1] - levels[0] + 1,
             layers: layers[1] - layers[0] + 1,
             first_level: levels[0],
+            first_slices: first_slices(&layout, layers),
             first_layer: layers[0],
             extent: layout.viewed_extent(view),
             texels,
@@ -75,23 +78,27 @@ impl<'a> Image<'a> {
         self.array_extent(self.first_level + level)
     }
 
-    /// The extents that may scale a gradient: those of the view's level 0, or the array's halved
-    /// without rounding, since a view may just renumber the array's levels (VIEW-4).
-    pub fn base_extents(&self) -> [[f64; 3]; 2] {
-        let shrink = f64::from(1u32 << self.first_level);
-        [
-            self.extent(0).map(f64::from),
-            self.extent.map(|n| f64::from(n) / shrink),
-        ]
+    /// Each extent that may scale a gradient, with the levels to take off the result: a view may
+    /// have its own level 0, or just renumber the array's levels (VIEW-4).
+    pub fn gradient_scales(&self) -> impl Iterator<Item = ([u32; 3], u32)> + use<> {
+        let renumbered = (self.first_level > 0).then_some((self.extent, self.first_level));
+        std::iter::once((self.extent(0), 0)).chain(renumbered)
     }
 
     fn array_extent(&self, level: u32) -> [u32; 3] {
         self.extent.map(|n| n.unbounded_shr(level).max(1))
     }
 
-    /// The stored slice at which a layer starts.
-    pub fn first_slice(&self, layer: u32) -> u32 {
-        (self.first_layer + layer) * self.layout.shape.faces()
+    /// Each stored slice at which a layer may start.
+    pub fn first_slices(&self, layer: u32) -> impl Iterator<Item = u32> + use<> {
+        let [first, second] = self
+            .first_slices
+            .map(|first| first + layer * self.layout.shape.faces());
+        std::iter::once(first).chain((second != first).then_some(second))
+    }
+
+    pub fn count_faces(&mut self) {
+        self.first_slices = [self.first_layer; 2];
     }
 
     /// `None` in the mip tail of a compressed view, where the view's levels need other numbers
@@ -123,6 +130,20 @@ impl<'a> Image<'a> {
             texels: &self.texels[self.layout.level_start(stored_level)..],
         })
     }
+}
+
+/// A view's layers count cubes, or faces if they then make whole cubes (VIEW-6).
+fn first_slices(layout: &Layout, [first, last]: [u32; 2]) -> [u32; 2] {
+    let faces = layout.shape.faces();
+    let may_count_faces = first % faces == 0 && (last + 1) % faces == 0;
+    [
+        first * faces,
+        if may_count_faces {
+            first
+        } else {
+            first * faces
+        },
+    ]
 }
 
 impl Level<'_> {

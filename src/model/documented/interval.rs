@@ -1,6 +1,6 @@
 //! Closed intervals of real numbers.
 
-use std::ops::{Add, Mul};
+use std::ops::{Add, Mul, Neg};
 
 /// Both ends are NaN for a NaN texel. `lo > hi` is empty.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -94,6 +94,14 @@ impl Add for Interval {
     fn add(self, other: Self) -> Self {
         let (lo, hi) = (self.lo + other.lo, self.hi + other.hi);
         Self::new(lo.max(f64::NEG_INFINITY), hi.min(f64::INFINITY))
+    }
+}
+
+impl Neg for Interval {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self::new(-self.hi, -self.lo)
     }
 }
 

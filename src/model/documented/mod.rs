@@ -21,11 +21,15 @@ mod level;
 mod number;
 mod output;
 mod query;
+mod readback;
 mod sampling;
 mod srgb;
+#[cfg(test)]
+mod tests;
 
 pub use allowed::{Allowed, WordSet};
 pub use citation::citation;
+pub use readback::allows_readback;
 
 use crate::case::{Filter, Instruction, Op, Point, Resource, ResultType, Sampler, Shape, Source};
 use channel::Channel;
@@ -74,6 +78,7 @@ impl<'a> Unit<'a> {
                 border: sampler.border[index],
                 result: instruction.result,
                 through_filter: is_gather
+                    || sampler.anisotropy > 1
                     || [sampler.filter, sampler.mip_filter].contains(&Filter::Linear),
             }
         });
@@ -83,6 +88,13 @@ impl<'a> Unit<'a> {
             instruction,
             channels,
         }
+    }
+
+    /// Counts a layered cubemap view's first layer in faces, whether or not the view holds whole
+    /// cubes that way.
+    pub(super) fn counting_faces(mut self) -> Self {
+        self.image.iter_mut().for_each(Image::count_faces);
+        self
     }
 
     pub fn allowed(&self, point: &Point) -> Allowed {

@@ -55,7 +55,7 @@ fn size(image: &Image, axis: usize, level: u32) -> WordSet {
 
 /// A reference binds linear memory from the aligned address below it, and the length may grow
 /// by that much (REF-5, REF-6).
-pub fn texels_before_base(layout: &Layout) -> u32 {
+fn texels_before_base(layout: &Layout) -> u32 {
     layout.offset % Limits::DOCUMENTED.base_alignment / layout.element_bytes() as u32
 }
 

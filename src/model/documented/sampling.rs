@@ -10,7 +10,6 @@ use super::{
     image::Image,
     interval::Interval,
     level::{self, Request},
-    query::texels_before_base,
 };
 use crate::case::{Address, Filter, Op, Point, Resource};
 
@@ -49,6 +48,12 @@ impl<'a> Sampling<'a> {
     }
 
     fn layer(&mut self, layer: u32) {
+        self.image
+            .first_slices(layer)
+            .for_each(|slice| self.slice(slice));
+    }
+
+    fn slice(&mut self, first_slice: u32) {
         let Unit {
             sampler,
             instruction,
@@ -57,7 +62,7 @@ impl<'a> Sampling<'a> {
         let shape = self.image.layout.shape;
         let mut site = Site {
             axes: [Axis::UNUSED; 3],
-            first_slice: self.image.first_slice(layer),
+            first_slice,
             face: None,
             edges: Edges::Addressed,
         };
@@ -67,7 +72,7 @@ impl<'a> Sampling<'a> {
                 normalized: sampler.normalized,
                 address: sampler.effective_address(axis),
                 offset: instruction.offset.map_or(0, |offset| offset[axis]),
-                index: None,
+                ..Axis::UNUSED
             };
         }
         if shape.is_cube() {
@@ -121,10 +126,7 @@ impl<'a> Sampling<'a> {
         let Unit { sampler, .. } = self.unit;
         let (layout, at) = (&self.image.layout, self.point.integers());
         let is_linear_memory = layout.resource == Resource::Linear;
-        if is_linear_memory && at[0] < 0 && at[0].unsigned_abs() <= texels_before_base(layout) {
-            self.allowed = Allowed::ANYTHING;
-            return;
-        }
+
         // The smallest level, since the level clamps may apply.
         let smallest = self.image.extent(self.image.levels - 1);
         let (mut named, mut converted, mut may_be_outside) = (site, site, false);
@@ -149,38 +151,50 @@ impl<'a> Sampling<'a> {
         }
     }
 
-    fn site(&mut self, mut site: Site, filter: Filter) {
-        let Unit {
-            sampler,
-            instruction,
-            ..
-        } = self.unit;
-        let mut probes = 1;
-        let request = match instruction.op {
-            Op::Level => Request::Explicit(self.point.lod),
-            Op::Grad => {
-                let axes = self.image.layout.shape.axes();
-                let gradients = match site.face {
-                    Some(face) => Gradients::on_face(self.point, face),
-                    None => Gradients::flat(self.point, axes),
-                };
-                probes = sampler.anisotropy.clamp(1, MAX_ANISOTROPY);
-                if probes > 1 {
-                    spread_probes(&mut site, &gradients, axes);
-                }
-                let [rounded, unrounded] = self.image.base_extents();
-                let mut level = gradients.level(rounded, probes);
-                if unrounded != rounded {
-                    level = level.hull(gradients.level(unrounded, probes));
-                }
-                Request::Derived(level)
-            }
-            _ => Request::Base,
+    fn site(&mut self, site: Site, filter: Filter) {
+        match self.unit.instruction.op {
+            Op::Level => self.levels(&site, filter, Request::Explicit(self.point.lod), 1),
+            Op::Grad => self.gradients(site, filter),
+            _ => self.levels(&site, filter, Request::Base, 1),
+        }
+    }
+
+    /// Anisotropy is only a maximum (LOD-7), so the isotropic filter is always a reading.
+    fn gradients(&mut self, mut site: Site, filter: Filter) {
+        let (image, sampler) = (self.image, &self.unit.sampler);
+        let axes = image.layout.shape.axes();
+        let gradients = match site.face {
+            Some(face) => Gradients::on_face(self.point, face),
+            None => Gradients::flat(self.point, axes),
         };
-        for levels in level::readings(request, sampler, self.image.levels) {
-            let known = match instruction.op {
-                Op::Gather => self.gather(&site, levels),
-                _ => self.filter(&site, filter, levels, probes),
+        let limit = sampler.anisotropy.min(MAX_ANISOTROPY);
+        let blends_levels = sampler.mip_filter == Filter::Linear && image.levels > 1;
+        for (extent, skipped) in image.gradient_scales() {
+            let scale = if site.axes[0].normalized {
+                extent.map(f64::from)
+            } else {
+                [1.0; 3]
+            };
+            let anisotropic =
+                (limit > 1).then(|| gradients.anisotropic(scale, limit, blends_levels));
+            for probing in [Some(gradients.isotropic(scale)), anisotropic]
+                .into_iter()
+                .flatten()
+            {
+                for (axis, spread) in site.axes.iter_mut().zip(probing.spreads).take(axes) {
+                    axis.spread = spread;
+                }
+                let level = probing.level + Interval::exactly(-f64::from(skipped));
+                self.levels(&site, filter, Request::Derived(level), probing.probes);
+            }
+        }
+    }
+
+    fn levels(&mut self, site: &Site, filter: Filter, request: Request, probes: u32) {
+        for levels in level::readings(request, &self.unit.sampler, self.image.levels) {
+            let known = match self.unit.instruction.op {
+                Op::Gather => self.gather(site, levels),
+                _ => self.filter(site, filter, levels, probes),
             };
             if known.is_none() {
                 for (channel, words) in self.unit.channels.iter().zip(&mut self.allowed.0) {
@@ -250,15 +264,4 @@ impl<'a> Sampling<'a> {
 fn with_address(mut site: Site, modes: [Address; 2]) -> Site {
     (site.axes[0].address, site.axes[1].address) = modes.into();
     site
-}
-
-/// Widens a site to everywhere that the probes of an anisotropic filter may lie.
-fn spread_probes(site: &mut Site, gradients: &Gradients, axes: usize) {
-    for (index, axis) in site.axes.iter_mut().enumerate().take(axes) {
-        let distance = gradients.probe_distance(index);
-        axis.at = axis.at + Interval::new(-distance, distance);
-        if site.face.is_some() && axis.at.clamped(Interval::UNIT) != axis.at {
-            site.edges = Edges::WholeCube;
-        }
-    }
 }

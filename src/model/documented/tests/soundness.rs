@@ -1,0 +1,148 @@
+use super::*;
+use crate::case::{Sampler, spell_words};
+use crate::model::hopper;
+use crate::testing::{FAMILIES, recordings};
+
+fn describe(
+    source: Source,
+    instruction: Instruction,
+    point: &Point,
+    words: [u32; 4],
+    allowed: &Allowed,
+) -> String {
+    let Source {
+        layout,
+        view,
+        sampler,
+        ..
+    } = source;
+    let outside = (0..4).filter(|&word| !allowed.word(word).contains(words[word]));
+    let outside: Vec<_> = outside
+        .map(|word| format!("word {word} allows {}", allowed.word(word)))
+        .collect();
+    format!(
+        "{layout:?} {view:?} {sampler:?} {instruction:?} {point:?} at {:?}: got {}, but {}",
+        point.floats(),
+        spell_words(&words),
+        outside.join("; ")
+    )
+}
+
+/// Holds the Hopper answer against the documented set, after `alter` has had each fetch.
+/// `TEXFUZZ_TEST_CASES` and `TEXFUZZ_TEST_SEED` make a longer or another search of it.
+fn compare_with_hopper(mut alter: impl FnMut(&mut Sampler, &Instruction, &mut [Point])) {
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
+    let cases = valid_cases(setting("TEXFUZZ_TEST_SEED", 1));
+    let (mut fetches, mut rejected) = (0, Vec::new());
+    for case in cases.take(setting("TEXFUZZ_TEST_CASES", 10_000) as usize) {
+        each_instruction(&case, |mut source, instruction, points| {
+            let mut points = points.to_vec();
+            alter(&mut source.sampler, &instruction, &mut points);
+            let unit = hopper::Unit::new(source, instruction);
+            fetches += points.len();
+            rejected.extend(points.iter().find_map(|point| {
+                let words = unit.fetch(point).words;
+                let allowed = rejects(source, instruction, point, words)?;
+                Some(describe(source, instruction, point, words, &allowed))
+            }));
+        });
+    }
+    println!("{fetches} fetches");
+    assert!(
+        rejected.is_empty(),
+        "{} rejected:\n{}",
+        rejected.len(),
+        rejected.join("\n")
+    );
+}
+
+#[test]
+fn the_hopper_answer_is_allowed_or_a_known_deviation() {
+    compare_with_hopper(|_, _, _| ());
+}
+
+#[test]
+fn the_hopper_answer_is_allowed_when_a_quarter_of_all_floats_are_wild() {
+    let mut random = Random::new(4);
+    let mut disturb = |bits: &mut u32| {
+        if random.one_in(4) {
+            let special = random.pick(&[
+                0.0,
+                1e-40,
+                f32::MIN_POSITIVE,
+                f32::MAX,
+                f32::INFINITY,
+                f32::NAN,
+            ]);
+            let scaled = f32::from_bits(*bits) * 2f32.powi(random.below(48) as i32 - 24);
+            let choices = [
+                special.to_bits(),
+                (-special).to_bits(),
+                scaled.to_bits(),
+                random.bits() as u32,
+            ];
+            *bits = random.pick(&choices);
+        }
+    };
+    compare_with_hopper(|sampler, instruction, points| {
+        let settings = sampler
+            .border
+            .iter_mut()
+            .chain(&mut sampler.lod_clamp)
+            .chain([&mut sampler.lod_bias]);
+        settings.for_each(|float| disturb(&mut float.0));
+        for point in points
+            .iter_mut()
+            .filter(|_| !instruction.op.takes_integers())
+        {
+            let floats = point
+                .dx
+                .iter_mut()
+                .chain(&mut point.dy)
+                .chain([&mut point.lod]);
+            // Operands that the instruction lacks are 0, and stay so.
+            let operands = floats.map(|float| &mut float.0).chain(&mut point.at);
+            operands.filter(|bits| **bits != 0).for_each(&mut disturb);
+        }
+    });
+}
+
+#[test]
+fn every_fetch_has_some_answer_even_in_a_misuse() {
+    for case in any_cases(2).take(5_000) {
+        each_instruction(&case, |source, instruction, points| {
+            let unit = Unit::new(source, instruction);
+            for point in points {
+                let allowed = unit.allowed(point);
+                assert!(
+                    (0..4).all(|word| !allowed.word(word).ranges().is_empty()),
+                    "{case:?} {point:?}"
+                );
+            }
+        });
+    }
+}
+
+#[test]
+fn every_recorded_answer_is_allowed_or_a_known_deviation() {
+    let mut rejected = Vec::new();
+    for (name, file) in FAMILIES.into_iter().flat_map(recordings) {
+        let recorded = &file.observed.unwrap().observation.runs[0].words;
+        each_instruction(&file.case, |source, instruction, points| {
+            assert_eq!(recorded.count(4), points.len());
+            rejected.extend(recorded.slots(4).filter_map(|(slot, words)| {
+                let allowed = rejects(source, instruction, &points[slot], words)?;
+                Some(format!(
+                    "{name}: {}",
+                    describe(source, instruction, &points[slot], words, &allowed)
+                ))
+            }));
+        });
+    }
+    assert!(
+        rejected.is_empty(),
+        "{} rejected:\n{}",
+        rejected.len(),
+        rejected.join("\n")
+    );
+}
