@@ -1,6 +1,7 @@
 //! A differential fuzzer for the CUDA texture path.
 
 mod case;
+mod diagnose;
 mod driver;
 mod generate;
 mod judge;

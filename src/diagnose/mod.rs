@@ -1,0 +1,6 @@
+//! Why a value is wrong.
+
+pub mod bits;
+mod chance;
+#[cfg(test)]
+mod tests;

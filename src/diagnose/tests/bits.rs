@@ -1,0 +1,156 @@
+use crate::diagnose::bits::{Analysis, Exposure, Pattern, WordError, analyze};
+use crate::diagnose::chance::Chance;
+use crate::random::nth;
+
+fn rows(csv: &str) -> impl Iterator<Item = Vec<f64>> {
+    let cells = |line: &str| {
+        line.split(',')
+            .map(|cell| cell.trim().parse().unwrap())
+            .collect()
+    };
+    csv.lines().skip(1).map(cells)
+}
+
+fn patterns(analysis: &Analysis) -> Vec<Pattern> {
+    analysis
+        .patterns
+        .iter()
+        .map(|found| found.pattern.clone())
+        .collect()
+}
+
+#[test]
+fn the_shared_texel_report_is_bit_19_on_a_lattice() {
+    let rows = rows(include_str!("../../../tests/data/shared-texel-errors.csv"));
+    let errors = rows.map(|row| WordError {
+        position: [row[0] as u32, row[1] as u32, 0],
+        run: 0,
+        expected: (row[2] as f32).to_bits(),
+        got: (row[3] as f32).to_bits(),
+    });
+    let analysis = analyze(
+        &errors.collect::<Vec<_>>(),
+        Exposure::Extent([3072, 1536, 1]),
+    );
+    let (count, of) = (21, 21);
+    let position = |axis, modulus, residue| Pattern::Position {
+        axis,
+        modulus,
+        residue,
+        count,
+        of,
+    };
+    let bit = Pattern::Bit {
+        bit: 19,
+        count,
+        rising: 21,
+        of,
+    };
+    assert_eq!(
+        patterns(&analysis),
+        [bit, position('x', 16, 14), position('y', 64, 6)]
+    );
+    assert_eq!(
+        analysis.sentences()[1],
+        "Bit 19 is flipped in 21 of 21 distinct errors, always from 0 to 1 \
+         (by chance: under 1 in 10^30)."
+    );
+}
+
+#[test]
+fn the_strided_read_report_is_falling_bits_at_recurring_addresses() {
+    let rows = rows(include_str!("../../../tests/data/strided-read-errors.csv"));
+    let errors = rows.map(|row| WordError {
+        position: [row[1] as u32, 0, 0],
+        run: row[0] as u32,
+        expected: row[2] as u32,
+        got: row[3] as u32,
+    });
+    let analysis = analyze(
+        &errors.collect::<Vec<_>>(),
+        Exposure::Extent([1 << 22, 1, 1]),
+    );
+    assert_eq!((analysis.errors, analysis.single_bit), (50, 50));
+    let positions = [1_575_084, 1_837_378, 3_049_996]
+        .map(|index| [index, 0, 0])
+        .to_vec();
+    let direction = Pattern::Direction {
+        rising: false,
+        count: 48,
+        of: 50,
+    };
+    let found = patterns(&analysis);
+    assert!(found.contains(&direction), "{found:?}");
+    assert!(
+        found.contains(&Pattern::Recurring { positions }),
+        "{found:?}"
+    );
+    assert!(
+        !found
+            .iter()
+            .any(|pattern| matches!(pattern, Pattern::Position { .. }))
+    );
+}
+
+#[test]
+fn random_errors_show_no_pattern() {
+    for seed in 0..600 {
+        let extent = [[3072, 1536, 1], [1 << 22, 1, 1], [7, 5, 3], [100, 1, 1]][seed as usize % 4];
+        let errors = (0..1 + nth(seed, 0) % 300).map(|index| {
+            let random = |part: u64| nth(nth(seed, index + 1), part) as u32;
+            let expected = if seed % 5 == 0 {
+                random(3) & 0xff
+            } else {
+                random(3)
+            };
+            let flipped = if seed % 3 == 0 {
+                random(4)
+            } else {
+                1 << (random(4) % 32)
+            };
+            WordError {
+                position: [0, 1, 2].map(|axis| random(axis) % extent[axis as usize]),
+                run: random(5) % 4,
+                expected,
+                got: expected ^ flipped,
+            }
+        });
+        let analysis = analyze(&errors.collect::<Vec<_>>(), Exposure::Extent(extent));
+        assert_eq!(analysis.patterns, [], "seed {seed}");
+    }
+}
+
+#[test]
+fn a_lattice_of_reads_is_not_a_lattice_of_errors() {
+    let reads: Vec<_> = (0..4096).map(|index| [16 * index + 3, 0, 0]).collect();
+    let errors = (0..40).map(|index| WordError {
+        position: reads[nth(1, index) as usize % reads.len()],
+        run: 0,
+        expected: nth(2, index) as u32,
+        got: nth(3, index) as u32,
+    });
+    let errors: Vec<_> = errors.collect();
+    assert_eq!(analyze(&errors, Exposure::Reads(&reads)).patterns, []);
+    assert_eq!(
+        analyze(&errors, Exposure::Extent([1 << 16, 1, 1]))
+            .patterns
+            .len(),
+        1
+    );
+}
+
+#[test]
+fn no_errors_show_no_pattern() {
+    assert_eq!(analyze(&[], Exposure::Reads(&[])), Analysis::default());
+}
+
+#[test]
+fn the_binomial_bound_is_tight_and_never_low() {
+    // 48 or more heads in 50 tosses can happen in 1 + 50 + 1225 ways.
+    let exact = (1276.0 / 2f64.powi(50)).log10();
+    let bound = Chance::binomial(48, 50, 0.5).log10();
+    assert!(
+        (exact..exact + 0.01).contains(&bound),
+        "{bound} against {exact}"
+    );
+}
