@@ -8,5 +8,7 @@ fn main() -> io::Result<()> {
     fs::write(folder.join("libcuda.a"), b"!<arch>\n")?;
     println!("cargo::rustc-link-search=native={}", folder.display());
     println!("cargo::rerun-if-changed=build.rs");
+    // The conformance suite embeds this folder.
+    println!("cargo::rerun-if-changed=corpus/cases");
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod case;
 mod diagnose;
+mod conform;
 mod driver;
 mod generate;
 mod judge;

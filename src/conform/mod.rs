@@ -1,0 +1,3 @@
+mod pairs;
+mod recipe;
+mod suite;
