@@ -5,6 +5,8 @@ mod ellipse;
 mod line;
 mod rough;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod vectors;
 
 use super::ONE;
