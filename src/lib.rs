@@ -12,6 +12,7 @@ pub mod model;
 mod random;
 mod run;
 mod sim;
+mod soak;
 #[cfg(test)]
 mod testing;
 

@@ -14,6 +14,7 @@ mod observed;
 mod rules;
 mod sampler;
 mod schedule;
+mod scramble;
 mod state;
 mod step;
 mod texels;
@@ -23,7 +24,7 @@ mod validate;
 pub(crate) use named::named_enum;
 pub use {
     family::*, features::Features, fetch::*, file::*, float::*, format::*, kernel::*, layout::*,
-    limits::*, named::Named, observed::*, rules::*, sampler::*, schedule::*, state::*, step::*,
+    limits::*, named::Named, observed::*, rules::*, sampler::*, schedule::*, scramble::*, state::*, step::*,
     texels::*, texture::*, validate::*,
 };
 

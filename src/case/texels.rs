@@ -21,6 +21,8 @@ named_enum!(
         /// Half special values (zeros, extremes, subnormals, infinities, NaNs), half ordinary.
         Edges = "edges",
         Zero = "zero",
+        /// What `soak` fills memory with. The seed's top bit inverts every word.
+        Scrambled = "scrambled",
     }
 );
 
@@ -93,6 +95,7 @@ impl Pattern {
             },
             Self::Random => bits,
             Self::Zero => 0,
+            Self::Scrambled => super::scramble(rank as u32),
         }
     }
 }

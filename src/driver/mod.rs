@@ -9,6 +9,7 @@ mod load;
 mod memory;
 mod module;
 mod owned;
+mod readback;
 mod texture;
 mod trace;
 

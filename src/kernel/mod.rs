@@ -6,7 +6,7 @@ pub mod record;
 mod site;
 pub mod store;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 
 pub use site::{Program, Site};
 

@@ -5,7 +5,7 @@ use crate::{
 };
 use std::{collections::HashSet, fs, process::Command};
 
-fn assemble(ptx: &str, compile: &Compile) {
+pub fn assemble(ptx: &str, compile: &Compile) {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("kernel.ptx"), ptx).unwrap();
     let mut ptxas = Command::new("ptxas");

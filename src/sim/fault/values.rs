@@ -9,6 +9,7 @@ use crate::{
 use std::{
     collections::HashMap,
     hash::{BuildHasher, RandomState},
+    ops::Range,
 };
 
 const FAULTS: [Fault; 8] = [
@@ -29,14 +30,13 @@ const SHORTEST_RUN: u32 = 3;
 /// These fail half of the time, in every process.
 const WEAK_INDICES: [u32; 5] = [7, 43, 1_531, 133_067, 2_492_792];
 
-/// Consecutive indices that one thread has read from one texture.
-#[derive(Clone, Copy, Default)]
-struct Run {
+/// The ranges of consecutive indices that threads read from one texture.
+#[derive(Default)]
+struct Runs {
     thread: u64,
-    first: u32,
-    length: u32,
-    /// Where the latest run of the thread before this one began.
-    neighbour: Option<u32>,
+    own: Vec<Range<u32>>,
+    /// Those of the thread before.
+    neighbours: Vec<Range<u32>>,
 }
 
 /// Watches the fetches of one launch.
@@ -54,7 +54,7 @@ pub struct Saboteur<'a> {
     lane_zero: HashMap<usize, (u64, usize)>,
     /// For each weak texel, its first reader and whether it is bad in this launch.
     weak_texels: HashMap<(u64, [u32; 3]), (u64, bool)>,
-    runs: HashMap<u64, Run>,
+    runs: HashMap<u64, Runs>,
 }
 
 impl<'a> Saboteur<'a> {
@@ -163,18 +163,20 @@ impl<'a> Saboteur<'a> {
         {
             return false;
         }
-        let run = self.runs.entry(fetch.handle).or_default();
-        if run.thread != self.thread {
-            let adjacent = run.length > 0 && run.thread + 1 == self.thread;
-            run.neighbour = adjacent.then_some(run.first);
-            (run.thread, run.length) = (self.thread, 0);
+        if index >= layout.extent[0] {
+            return false;
         }
-        if run.length == 0 || index != run.first.wrapping_add(run.length) {
-            (run.first, run.length) = (index, 0);
+        let runs = self.runs.entry(fetch.handle).or_default();
+        if runs.thread != self.thread {
+            runs.neighbours = std::mem::take(&mut runs.own);
+            runs.thread = self.thread;
         }
-        run.length += 1;
-        let apart = |theirs: u32| theirs.abs_diff(run.first) >= run.length;
-        index < layout.extent[0] && run.length >= SHORTEST_RUN && run.neighbour.is_some_and(apart)
+        let continued = runs.own.pop_if(|run| run.end == index);
+        let first = continued.map_or(index, |run| run.start);
+        runs.own.push(first..index + 1);
+        index + 1 - first >= SHORTEST_RUN
+            && !runs.neighbours.is_empty()
+            && !runs.neighbours.iter().any(|run| run.contains(&first))
     }
 
     /// No bit, or one: 24 times in 25 a bit that is set.

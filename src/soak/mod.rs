@@ -1,0 +1,217 @@
+//! Hunts intermittent errors in a card's texture path, by checking fetches on the card itself.
+//!
+//! A round takes each working-set size in turn, as each kind of memory, with a pattern and its
+//! inverse, and walks it in three ways. Filtered fetches follow each size.
+
+mod filter;
+mod kernels;
+mod points;
+mod rates;
+mod replay;
+mod report;
+mod rig;
+mod tally;
+#[cfg(test)]
+mod tests;
+
+pub use {points::SMALLEST_BYTES, rates::*, report::*};
+
+use crate::{
+    case::{Binding, Named, Resource, SCRAMBLE_INVERTED, named_enum},
+    driver::{Called, Device},
+    random::Random,
+};
+use filter::Table;
+use points::{Sweep, WorkingSet};
+use rig::Rig;
+use std::time::{Duration, Instant};
+
+/// Each working set is this many times the one before.
+const GROWTH: usize = 8;
+/// A launch this long hides its own cost, and is far from any display watchdog.
+const LAUNCH_TIME: Duration = Duration::from_millis(5);
+const MAX_TRIPS: u32 = 4096;
+/// Runs and random reads use a cache line a lane, and are about this much slower than windows.
+const SCATTER_COST: u32 = 8;
+
+named_enum!(
+    /// Which texels a thread reads.
+    Walk {
+        /// Sixteen neighbours, of which the next thread shares fifteen.
+        Window = "window",
+        /// A long run of its own.
+        Run = "run",
+        Random = "random",
+    }
+);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Plan {
+    /// The smallest working set is checked in every way even if that takes longer.
+    pub time: Duration,
+    /// Bytes of the largest working set.
+    pub memory: usize,
+    /// Whether the Hopper model gives the answers of filtered fetches.
+    pub exact: bool,
+    pub seed: u64,
+}
+
+/// Runs until the time is up, a call fails, or `go_on` says to stop. It sees each pass's totals.
+pub fn soak(device: &Device, plan: Plan, go_on: &mut dyn FnMut(&Report) -> bool) -> Report {
+    let (mut report, began) = (Report::default(), Instant::now());
+    let outcome = Rig::new(device).and_then(|rig| {
+        let mut soak = Soak {
+            rig,
+            plan,
+            began,
+            random: Random::new(plan.seed),
+            point_trips: None,
+            filter_trips: [None; filter::KINDS.len()],
+            report: &mut report,
+            go_on,
+            stopped: false,
+            sizes_done: 0,
+        };
+        soak.run()
+    });
+    report.failure = outcome.err();
+    report.time = began.elapsed();
+    report
+}
+
+struct Soak<'a> {
+    rig: Rig<'a>,
+    plan: Plan,
+    began: Instant,
+    random: Random,
+    /// Trips that take [`LAUNCH_TIME`], once they are measured.
+    point_trips: Option<u32>,
+    filter_trips: [Option<u32>; filter::KINDS.len()],
+    report: &'a mut Report,
+    go_on: &'a mut dyn FnMut(&Report) -> bool,
+    stopped: bool,
+    sizes_done: usize,
+}
+
+impl Soak<'_> {
+    fn run(&mut self) -> Called<()> {
+        let memory = self.plan.memory;
+        let smaller =
+            std::iter::successors(Some(SMALLEST_BYTES), |bytes| bytes.checked_mul(GROWTH));
+        let sizes: Vec<_> = smaller
+            .take_while(|&bytes| bytes < memory)
+            .chain([memory])
+            .collect();
+        while !self.is_over() {
+            let mut time_a_byte = 0.0;
+            for &bytes in &sizes {
+                // A single pass cannot be cut short, so a size is skipped unless a few fit.
+                let left = self.plan.time.saturating_sub(self.began.elapsed());
+                if self.is_over() || time_a_byte * bytes as f64 > 4.0 * left.as_secs_f64() {
+                    break;
+                }
+                let start = Instant::now();
+                for resource in [Resource::Array, Resource::Linear, Resource::Pitch2d] {
+                    self.check_points(resource, bytes)?;
+                }
+                time_a_byte = start.elapsed().as_secs_f64() / bytes as f64;
+                self.check_filters()?;
+                self.sizes_done += 1;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_over(&self) -> bool {
+        self.stopped || (self.sizes_done > 0 && self.began.elapsed() >= self.plan.time)
+    }
+
+    /// Objects and references take turns, if the driver has references.
+    fn binding(&self, turn: usize) -> Binding {
+        let by_reference = (self.sizes_done + turn) % 2 == 1;
+        if by_reference && self.rig.device.has("cuModuleGetTexRef") {
+            Binding::Reference
+        } else {
+            Binding::Object
+        }
+    }
+
+    fn check_points(&mut self, resource: Resource, bytes: usize) -> Called<()> {
+        if self.is_over() {
+            return Ok(());
+        }
+        let mut set = WorkingSet::new(self.rig.device, resource, bytes)?;
+        let seed = self.random.bits() as u32;
+        for (turn, seed) in [seed, seed ^ SCRAMBLE_INVERTED].into_iter().enumerate() {
+            set.fill(&mut self.rig, seed)?;
+            for &walk in Walk::ALL {
+                if self.is_over() {
+                    return Ok(());
+                }
+                let mut sweep = Sweep {
+                    walk,
+                    binding: self.binding(turn),
+                    checked: true,
+                    trips: 0,
+                    start: self.random.bits() as u32,
+                };
+                let rig = &mut self.rig;
+                let trips = calibrated(&mut self.point_trips, |trips| {
+                    set.sweep(
+                        rig,
+                        Sweep {
+                            trips,
+                            checked: false,
+                            ..sweep
+                        },
+                    )
+                    .map(drop)
+                })?;
+                sweep.trips = if walk == Walk::Window {
+                    trips
+                } else {
+                    trips / SCATTER_COST
+                };
+                self.report
+                    .add_points(set.sweep(rig, sweep)?, sweep.binding, set.bytes());
+                self.stopped = !(self.go_on)(self.report);
+            }
+        }
+        Ok(())
+    }
+
+    fn check_filters(&mut self) -> Called<()> {
+        for kind in 0..filter::KINDS.len() {
+            if self.is_over() {
+                break;
+            }
+            let (binding, rig) = (self.binding(kind), &mut self.rig);
+            let table = Table::new(rig, kind, binding, self.plan.exact, &mut self.random)?;
+            let trips = calibrated(&mut self.filter_trips[kind], |trips| {
+                table.repeat(rig, trips, false).map(drop)
+            })?;
+            self.report
+                .add_filtered(table.repeat(rig, trips, true)?, binding);
+            self.stopped = !(self.go_on)(self.report);
+        }
+        Ok(())
+    }
+}
+
+/// The trips at which a launch takes [`LAUNCH_TIME`], measured unless they are known.
+fn calibrated(known: &mut Option<u32>, mut launch: impl FnMut(u32) -> Called<()>) -> Called<u32> {
+    if let Some(trips) = *known {
+        return Ok(trips);
+    }
+    // The first launch waits for the compiler.
+    launch(1)?;
+    let mut trips = 1;
+    loop {
+        let start = Instant::now();
+        launch(trips)?;
+        if start.elapsed() >= LAUNCH_TIME || trips == MAX_TRIPS {
+            return Ok(*known.insert(trips));
+        }
+        trips *= 2;
+    }
+}

@@ -1,0 +1,256 @@
+//! Point fetches from a working set whose every texel follows from its position.
+
+use super::{
+    Checked, Miss, Origin, Walk,
+    kernels::{BLOCK, Kernel, TAPS, Variant},
+    rig::{Loaded, Rig},
+    tally::Record,
+};
+use crate::{
+    case::{
+        Binding, Failure, Format, Layout, Pattern, Region, Resource, SCRAMBLE_INVERTED, Sampler,
+        Shape, Texels, Texture, padded, scramble,
+    },
+    driver::{Called, CopySource, Device, code},
+};
+use std::sync::Arc;
+
+pub const SMALLEST_BYTES: usize = 64 << 10;
+/// A larger working set is several textures, each small enough to replay as a case.
+const LARGEST_TILE_BYTES: usize = 256 << 20;
+/// An array is filled through this much linear memory at a time.
+const BAND_TEXELS: u32 = 4 << 20;
+/// Rows of pitched memory are padded, so that they do not all start on the same cache sets.
+const ROW_PADDING_BYTES: u32 = 512;
+
+pub struct WorkingSet {
+    pub tiles: Vec<Loaded>,
+    seed: u32,
+}
+
+/// One pass over a working set.
+#[derive(Clone, Copy)]
+pub struct Sweep {
+    pub walk: Walk,
+    pub binding: Binding,
+    pub checked: bool,
+    /// The fewest trips a thread. A pass makes more if it needs them to reach every texel.
+    pub trips: u32,
+    /// Moves each texel to another thread, and so to another multiprocessor.
+    pub start: u32,
+}
+
+/// A power of two of 32-bit texels. The formats are those of the two founding reports.
+fn tile_layout(resource: Resource, bytes: usize) -> Layout {
+    // Eight tiles or more come close to a size that is no power of two.
+    let share = if bytes.is_power_of_two() {
+        bytes
+    } else {
+        bytes / 8
+    };
+    let bits = share.clamp(SMALLEST_BYTES, LARGEST_TILE_BYTES).ilog2() - 2;
+    let (width, height) = (1 << bits.div_ceil(2), 1 << (bits / 2));
+    let flat = Layout::array(Shape::D2, Format::F32, 1, [width, height, 1]);
+    match resource {
+        Resource::Linear => Layout {
+            resource,
+            ..Layout::array(Shape::D1, Format::U32, 1, [1 << bits, 1, 1])
+        },
+        Resource::Pitch2d => Layout {
+            resource,
+            pitch: 4 * width + ROW_PADDING_BYTES,
+            ..flat
+        },
+        Resource::Array | Resource::Mipmapped => flat,
+    }
+}
+
+fn is_out_of_memory(failure: &Failure) -> bool {
+    matches!(
+        failure,
+        Failure::Error {
+            code: code::OUT_OF_MEMORY,
+            ..
+        }
+    )
+}
+
+impl WorkingSet {
+    /// If a neighbour has taken the memory meanwhile, the set is half of what could be had.
+    pub fn new(device: &Device, resource: Resource, bytes: usize) -> Called<Self> {
+        let layout = tile_layout(resource, bytes);
+        let mut tiles = Vec::new();
+        for _ in 0..(bytes / layout.footprint()).max(1) {
+            match Loaded::new(device, layout, Sampler::default()) {
+                Err(failure) if is_out_of_memory(&failure) && tiles.len() > 1 => {
+                    tiles.truncate(tiles.len() / 2);
+                    break;
+                }
+                tile => tiles.push(tile?),
+            }
+        }
+        Ok(Self { tiles, seed: 0 })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.tiles.len() * self.layout().bytes()
+    }
+
+    fn layout(&self) -> &Layout {
+        &self.tiles[0].layout
+    }
+
+    fn texels(&self) -> u32 {
+        self.layout().extent.iter().product()
+    }
+
+    /// Tiles differ, so that a fetch from the wrong one shows. Seeds stay far enough below the
+    /// inversion bit that no position carries into it.
+    fn seed_of(&self, tile: usize) -> u32 {
+        let own = self
+            .seed
+            .wrapping_add((tile as u32).wrapping_mul(1_000_003));
+        (own % (1 << 30)) | self.seed & SCRAMBLE_INVERTED
+    }
+
+    /// The last four parameters of both kernels.
+    fn pattern(&self, tile: usize) -> [u32; 4] {
+        let (width, seed) = (self.layout().extent[0], self.seed_of(tile));
+        let inversion = if seed & SCRAMBLE_INVERTED == 0 {
+            0
+        } else {
+            u32::MAX
+        };
+        [
+            width - 1,
+            width.ilog2(),
+            seed & !SCRAMBLE_INVERTED,
+            inversion,
+        ]
+    }
+
+    pub fn fill(&mut self, rig: &mut Rig, seed: u32) -> Called<()> {
+        self.seed = seed;
+        let (layout, texels) = (*self.layout(), self.texels());
+        let is_array = layout.resource.is_array();
+        let count = if is_array {
+            texels.min(BAND_TEXELS)
+        } else {
+            texels
+        };
+        let band = is_array.then(|| rig.device.allocate(4 * count as usize));
+        let (band, width) = (band.transpose()?, layout.extent[0]);
+        for (number, tile) in self.tiles.iter().enumerate() {
+            for first in (0..texels).step_by(count as usize) {
+                let target = band.as_ref().map_or(tile.handle(), |band| band.raw());
+                let sizes = [layout.row_stride() as u32, first, count];
+                let words = sizes.into_iter().chain(self.pattern(number)).map(u64::from);
+                let parameters: Vec<_> = [target].into_iter().chain(words).collect();
+                rig.launch(Kernel::Fill, count.div_ceil(BLOCK), &parameters)?;
+                if is_array {
+                    let rows = Region {
+                        level: 0,
+                        origin: [0, first / width, 0],
+                        size: [width, count / width, 1],
+                    };
+                    tile.write(rig.device, &rows, CopySource::Device(target))?;
+                }
+            }
+        }
+        rig.device.synchronize()
+    }
+
+    pub fn sweep(&self, rig: &mut Rig, sweep: Sweep) -> Called<Checked> {
+        let (layout, texels, threads) = (self.layout(), self.texels(), rig.blocks() * BLOCK);
+        let trips_to_reach = |texels_a_trip: u32| texels.div_ceil(threads * texels_a_trip);
+        let (trips, thread_stride, trip_stride) = match sweep.walk {
+            Walk::Window => (trips_to_reach(1).max(sweep.trips), 1, threads),
+            Walk::Run => {
+                // An odd count keeps the starts of the runs apart.
+                let trips = trips_to_reach(TAPS).max(sweep.trips) | 1;
+                (trips, trips * TAPS, TAPS)
+            }
+            // Each read is a miss, so a quarter of the texels takes as long as the other passes.
+            Walk::Random => (trips_to_reach(4 * TAPS).max(sweep.trips), 1, threads),
+        };
+        let variant = Variant {
+            shape: layout.shape,
+            by_reference: sweep.binding == Binding::Reference,
+            checked: sweep.checked,
+        };
+        let (kernel, start) = (
+            Kernel::Points(sweep.walk, variant),
+            sweep.start / TAPS * TAPS,
+        );
+        for (number, tile) in self.tiles.iter().enumerate() {
+            let loadable = if layout.resource.is_array() {
+                0
+            } else {
+                tile.handle()
+            };
+            let walk = [
+                layout.pitch,
+                number as u32,
+                start,
+                thread_stride,
+                trip_stride,
+                texels - 1,
+            ];
+            let words = walk.into_iter().chain(self.pattern(number)).map(u64::from);
+            let parameters: Vec<_> = [trips.into(), loadable].into_iter().chain(words).collect();
+            rig.fetch(kernel, rig.blocks(), tile, &parameters)?;
+        }
+        let origins = (0..self.tiles.len()).map(|tile| Arc::new(self.origin(tile, sweep)));
+        let origins: Vec<_> = origins.collect();
+        Checked::new(rig.drain()?, |record| {
+            self.miss(rig.device, &origins, record)
+        })
+    }
+
+    fn origin(&self, tile: usize, sweep: Sweep) -> Origin {
+        Origin {
+            texture: Texture {
+                layout: *self.layout(),
+                texels: Texels::Generated {
+                    pattern: Pattern::Scrambled,
+                    seed: self.seed_of(tile),
+                },
+                view: None,
+                sampler: Sampler::default(),
+            },
+            binding: sweep.binding,
+            walk: Some(sweep.walk),
+            points: Vec::new(),
+        }
+    }
+
+    /// A faulty device may spoil a record as well, and one that names no texel is dropped.
+    fn miss(
+        &self,
+        device: &Device,
+        origins: &[Arc<Origin>],
+        record: &Record,
+    ) -> Called<Option<Miss>> {
+        let (layout, [x, y], tile) = (self.layout(), record.position, record.tile as usize);
+        if tile >= self.tiles.len() || x >= layout.extent[0] || y >= layout.extent[1] {
+            return Ok(None);
+        }
+        let mut loaded = record.loaded.to_le_bytes();
+        if layout.resource.is_array() {
+            // No load reaches into an array, but a copy bypasses the texture path too.
+            device.read_texel(layout, self.tiles[tile].handle(), [x, y, 0], &mut loaded)?;
+        }
+        let expected = scramble(self.seed_of(tile) + x + 17 * y);
+        Ok(Some(Miss {
+            origin: origins[tile].clone(),
+            tile: record.tile,
+            position: record.position,
+            expected: padded(&[expected]),
+            got: padded(&[expected ^ record.first[0]]),
+            second_read: padded(&record.second[..1]),
+            plain_load: Some(u32::from_le_bytes(loaded)),
+            multiprocessor: record.multiprocessor,
+            lane: record.lane,
+        }))
+    }
+}

@@ -1,0 +1,113 @@
+//! A soak's errors as a case, with the two reads of each as its observation.
+
+use super::{Miss, Origin, Report, Walk, kernels::TAPS};
+use crate::case::{
+    Access, Case, Fetch, Instruction, Layout, Observation, Op, Point, Points, Resource, Run, Words,
+};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
+
+/// A case reads at most this many texels around its errors. No tile has longer rows.
+const BAND_TEXELS: u32 = 1 << 16;
+const REPEATS: u32 = 16;
+
+impl Miss {
+    /// The number of the texel, row by row, or of the filtered fetch.
+    fn number(&self) -> u32 {
+        self.position[1] * self.origin.texture.layout.extent[0] + self.position[0]
+    }
+
+    fn band(&self) -> (*const Origin, u32) {
+        (Arc::as_ptr(&self.origin), self.number() / BAND_TEXELS)
+    }
+}
+
+impl Report {
+    /// The part of one pass that has the most wrong texels, as a case that reads it the same way.
+    pub fn replay(&self) -> Option<(Case, Observation)> {
+        let mut bands = BTreeMap::<_, BTreeSet<_>>::new();
+        for miss in &self.misses {
+            bands.entry(miss.band()).or_default().insert(miss.number());
+        }
+        let chosen = self
+            .misses
+            .iter()
+            .max_by_key(|miss| bands[&miss.band()].len())?;
+        let case = case_around(chosen);
+        let slots_a_point = if case.launch.access == Access::Window {
+            TAPS
+        } else {
+            1
+        };
+        let inside = self
+            .misses
+            .iter()
+            .filter(|miss| miss.band() == chosen.band());
+        let slot = |miss: &Miss| (miss.number() % BAND_TEXELS * slots_a_point) as usize;
+        let by_slot: BTreeMap<_, _> = inside.map(|miss| (slot(miss), miss)).collect();
+        let run = |read: fn(&Miss) -> [u32; 4]| Run {
+            binding: case.binding,
+            step: 0,
+            words: Words::Sparse(
+                by_slot
+                    .iter()
+                    .map(|(&slot, miss)| (slot, read(miss)))
+                    .collect(),
+            ),
+        };
+        let observation = Observation {
+            runs: vec![run(|miss| miss.got), run(|miss| miss.second_read)],
+            ..Observation::default()
+        };
+        Some((case, observation))
+    }
+}
+
+fn case_around(miss: &Miss) -> Case {
+    let Origin {
+        texture,
+        binding,
+        walk,
+        points,
+    } = &*miss.origin;
+    let fetch = match walk {
+        Some(_) => band_fetch(&texture.layout, miss.number() / BAND_TEXELS * BAND_TEXELS),
+        None => Fetch::new(Instruction::default(), Points::List(points.clone())),
+    };
+    let mut case = Case::plain(texture.clone(), fetch);
+    case.title = Some("From texfuzz soak. The recorded runs are its first and second reads".into());
+    case.binding = *binding;
+    case.launch.block = [256, 1];
+    case.launch.repeats = REPEATS;
+    (case.kernel.taps, case.launch.access) = match walk {
+        Some(Walk::Window) => (TAPS, Access::Window),
+        Some(Walk::Run) => (TAPS, Access::Run),
+        Some(Walk::Random) | None => (1, Access::Own),
+    };
+    case
+}
+
+/// Every texel of the band that starts at texel number `first`.
+fn band_fetch(layout: &Layout, first: u32) -> Fetch {
+    let [width, height, _] = layout.extent;
+    let texels = BAND_TEXELS.min(width * height);
+    let (op, first, step, count) = if layout.resource == Resource::Linear {
+        let first = Point::at_integers([first.cast_signed(), 0, 0]);
+        (Op::Index, first, [1, 0, 0], [texels, 1, 1])
+    } else {
+        let first = Point::at_floats([0.5, (first / width) as f32 + 0.5, 0.0]);
+        let step = [1.0, 1.0, 0.0].map(f32::to_bits);
+        (Op::Tex, first, step, [width, texels / width, 1])
+    };
+    let instruction = Instruction {
+        op,
+        result: layout.format.result(false),
+        ..Instruction::default()
+    };
+    Fetch {
+        used: 1,
+        ..Fetch::new(instruction, Points::Sweep { first, step, count })
+    }
+}

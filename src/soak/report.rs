@@ -1,0 +1,137 @@
+//! What a soak found.
+
+use super::{
+    Walk,
+    tally::{Drained, Record},
+};
+use crate::{
+    case::{Binding, Failure, Point, Texture},
+    driver::Called,
+};
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+    time::Duration,
+};
+
+/// Errors are kept up to these counts, so that one bad pass leaves room for later ones.
+const KEPT_A_PASS: usize = 512;
+const KEPT: usize = 16_384;
+
+#[derive(Debug, Default)]
+pub struct Report {
+    /// Fetches checked, as the device counted them.
+    pub point_fetches: u64,
+    pub filtered_fetches: u64,
+    pub by_reference: u64,
+    /// The numbers of the multiprocessors that checked each kind.
+    point_multiprocessors: BTreeSet<usize>,
+    filter_multiprocessors: BTreeSet<usize>,
+    pub largest_set_bytes: usize,
+    /// Every wrong fetch, kept or not.
+    pub errors: u64,
+    pub misses: Vec<Miss>,
+    /// The call that ended the run early.
+    pub failure: Option<Failure>,
+    pub time: Duration,
+}
+
+/// One wrong fetch. A point fetch has one word, and zeros after it.
+#[derive(Clone, Debug)]
+pub struct Miss {
+    pub origin: Arc<Origin>,
+    /// Which texture of the working set.
+    pub tile: u32,
+    /// x and y of a texel, or the number of a filtered fetch and 0.
+    pub position: [u32; 2],
+    pub expected: [u32; 4],
+    pub got: [u32; 4],
+    /// The same fetch, made again at once by the same thread.
+    pub second_read: [u32; 4],
+    /// The texel, read without the texture path.
+    pub plain_load: Option<u32>,
+    pub multiprocessor: u32,
+    pub lane: u32,
+}
+
+/// What a pass read, and how.
+#[derive(Debug)]
+pub struct Origin {
+    pub texture: Texture,
+    pub binding: Binding,
+    /// `None` for filtered fetches, which have `points` instead.
+    pub walk: Option<Walk>,
+    pub points: Vec<Point>,
+}
+
+/// The result of one pass.
+pub(super) struct Checked {
+    /// By multiprocessor number.
+    pub fetches: Vec<u64>,
+    pub errors: u64,
+    pub misses: Vec<Miss>,
+}
+
+impl Checked {
+    /// An error that one multiprocessor repeats is described once.
+    pub fn new(
+        drained: Drained,
+        describe: impl Fn(&Record) -> Called<Option<Miss>>,
+    ) -> Called<Self> {
+        let mut seen = HashSet::new();
+        let distinct = (drained.records.iter())
+            .filter(|it| seen.insert((it.tile, it.position, it.first, it.multiprocessor)));
+        let misses = distinct
+            .take(KEPT_A_PASS)
+            .filter_map(|it| describe(it).transpose());
+        Ok(Self {
+            misses: misses.collect::<Called<_>>()?,
+            fetches: drained.fetches,
+            errors: drained.errors,
+        })
+    }
+
+    pub fn total(&self) -> u64 {
+        self.fetches.iter().sum()
+    }
+
+    pub fn multiprocessors(&self) -> impl Iterator<Item = usize> + '_ {
+        (0..self.fetches.len()).filter(|&number| self.fetches[number] > 0)
+    }
+}
+
+impl Report {
+    pub fn fetches(&self) -> u64 {
+        self.point_fetches + self.filtered_fetches
+    }
+
+    /// How many multiprocessors checked both point and filtered fetches.
+    pub fn multiprocessors_reached(&self) -> usize {
+        (self
+            .point_multiprocessors
+            .intersection(&self.filter_multiprocessors))
+        .count()
+    }
+
+    pub(super) fn add_points(&mut self, pass: Checked, binding: Binding, set_bytes: usize) {
+        self.point_fetches += pass.total();
+        self.point_multiprocessors.extend(pass.multiprocessors());
+        self.largest_set_bytes = self.largest_set_bytes.max(set_bytes);
+        self.add(pass, binding);
+    }
+
+    pub(super) fn add_filtered(&mut self, pass: Checked, binding: Binding) {
+        self.filtered_fetches += pass.total();
+        self.filter_multiprocessors.extend(pass.multiprocessors());
+        self.add(pass, binding);
+    }
+
+    fn add(&mut self, pass: Checked, binding: Binding) {
+        if binding == Binding::Reference {
+            self.by_reference += pass.total();
+        }
+        self.errors += pass.errors;
+        let room = KEPT - self.misses.len();
+        self.misses.extend(pass.misses.into_iter().take(room));
+    }
+}

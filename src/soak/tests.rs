@@ -1,0 +1,312 @@
+use super::{
+    filter::KINDS,
+    kernels::{FILTER_POINTS, Kernel, Variant},
+    *,
+};
+use crate::{
+    case::{Case, Compile, Region, Shape},
+    driver::{CopySource, Driver, DriverName, Trace},
+    judge::{Kind, Oracle},
+    kernel::tests::assemble,
+    testing::simulator,
+};
+use std::collections::BTreeSet;
+
+fn open(driver: &str) -> Device {
+    let name: DriverName = driver.parse().unwrap();
+    Driver::load(&name, Trace::unwatched())
+        .unwrap()
+        .open(0)
+        .unwrap()
+}
+
+fn shortest_soak(device: &Device, exact: bool) -> Report {
+    let plan = Plan {
+        time: Duration::ZERO,
+        memory: SMALLEST_BYTES,
+        exact,
+        seed: 1,
+    };
+    soak(device, plan, &mut |_| true)
+}
+
+fn assert_sound(device: &Device) {
+    for exact in [true, false] {
+        let report = shortest_soak(device, exact);
+        assert_eq!(
+            (report.errors, &report.failure),
+            (0, &None),
+            "{:?}",
+            report.misses.first()
+        );
+        assert_eq!(
+            report.multiprocessors_reached(),
+            device.info.multiprocessors as usize
+        );
+        assert!(report.point_fetches > 0 && report.filtered_fetches > 0);
+        assert!(0 < report.by_reference && report.by_reference < report.fetches());
+    }
+}
+
+#[test]
+fn a_sound_simulator_gives_no_error() {
+    assert_sound(&open("sim"));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_gives_no_error() {
+    assert_sound(&open("cuda"));
+}
+
+#[test]
+fn a_driver_without_references_is_soaked_through_objects() {
+    let report = shortest_soak(&open("sim:half-missing"), true);
+    assert_eq!(
+        (report.errors, report.by_reference, &report.failure),
+        (0, 0, &None)
+    );
+    assert!(report.filtered_fetches > 0);
+}
+
+fn texel(at: [u32; 2]) -> Region {
+    Region {
+        level: 0,
+        origin: [at[0], at[1], 0],
+        size: [1; 3],
+    }
+}
+
+/// Flips a bit in both corners of the set and in four texels between them.
+fn corrupt(device: &Device, set: &WorkingSet) -> BTreeSet<(u32, [u32; 2], u32)> {
+    let mut random = Random::new(7);
+    let (tiles, [width, height, _]) = (set.tiles.len() as u32, set.tiles[0].layout.extent);
+    let mut places = vec![(0, [0, 0]), (tiles - 1, [width - 1, height - 1])];
+    places.extend((0..4).map(|_| {
+        (
+            random.below(tiles),
+            [random.below(width), random.below(height)],
+        )
+    }));
+    let flip = |((number, [x, y]), bit): ((u32, [u32; 2]), u32)| {
+        let (tile, mut bytes) = (&set.tiles[number as usize], [0; 4]);
+        device
+            .read_texel(&tile.layout, tile.handle(), [x, y, 0], &mut bytes)
+            .unwrap();
+        let bytes = (u32::from_le_bytes(bytes) ^ 1 << bit).to_le_bytes();
+        tile.write(device, &texel([x, y]), CopySource::Host(&bytes))
+            .unwrap();
+        (number, [x, y], 1 << bit)
+    };
+    places
+        .into_iter()
+        .zip([0, 31, 7, 12, 19, 22])
+        .map(flip)
+        .collect()
+}
+
+fn assert_reports_exactly_the_corrupted_texels(device: &Device, bytes: usize) {
+    let rig = &mut Rig::new(device).unwrap();
+    for resource in [Resource::Array, Resource::Linear, Resource::Pitch2d] {
+        let mut set = WorkingSet::new(device, resource, bytes).unwrap();
+        for (binding, seed) in [(Binding::Object, 5), (Binding::Reference, u32::MAX)] {
+            set.fill(rig, seed).unwrap();
+            let corrupted = corrupt(device, &set);
+            for &walk in Walk::ALL {
+                let sweep = Sweep {
+                    walk,
+                    binding,
+                    checked: true,
+                    trips: 0,
+                    start: 12_345,
+                };
+                let pass = set.sweep(rig, sweep).unwrap();
+                let reported = pass.misses.iter().map(|miss| {
+                    assert_eq!(
+                        (miss.second_read, miss.plain_load),
+                        (miss.got, Some(miss.got[0]))
+                    );
+                    (miss.tile, miss.position, miss.got[0] ^ miss.expected[0])
+                });
+                let reported: BTreeSet<_> = reported.collect();
+                if walk == Walk::Random {
+                    assert!(
+                        reported.is_subset(&corrupted),
+                        "{resource} {binding}: {reported:?}"
+                    );
+                } else {
+                    assert_eq!(reported, corrupted, "{resource} {binding} {walk}");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn exactly_the_corrupted_texels_are_reported() {
+    assert_reports_exactly_the_corrupted_texels(&open("sim"), 2 * SMALLEST_BYTES + 1);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_reports_exactly_the_corrupted_texels() {
+    assert_reports_exactly_the_corrupted_texels(&open("cuda"), 768 << 20);
+}
+
+fn assert_filter_checks_see_a_corrupted_texel(device: &Device) {
+    let rig = &mut Rig::new(device).unwrap();
+    for (kind, exact) in (0..KINDS.len()).zip([true, false].into_iter().cycle()) {
+        let table = Table::new(rig, kind, Binding::Object, exact, &mut Random::new(3)).unwrap();
+        let zeros = vec![0; table.texture.layout.element_bytes()];
+        table
+            .texture
+            .write(device, &texel([5, 5]), CopySource::Host(&zeros))
+            .unwrap();
+        let pass = table.repeat(rig, 2, true).unwrap();
+        let blocks = u64::from(rig.blocks());
+        assert_eq!(pass.total(), 2 * blocks * u64::from(FILTER_POINTS));
+        // Every block repeats each wrong fetch.
+        assert!(
+            pass.errors > 0 && pass.errors.is_multiple_of(2 * blocks),
+            "{}",
+            pass.errors
+        );
+        assert!(!pass.misses.is_empty());
+        for miss in &pass.misses {
+            assert!(
+                miss.got != miss.expected && miss.second_read == miss.got,
+                "{miss:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn filter_checks_see_a_corrupted_texel() {
+    assert_filter_checks_see_a_corrupted_texel(&open("sim"));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_filter_checks_see_a_corrupted_texel() {
+    assert_filter_checks_see_a_corrupted_texel(&open("cuda"));
+}
+
+#[test]
+fn errors_past_the_buffer_are_counted() {
+    let device = open("sim");
+    let rig = &mut Rig::new(&device).unwrap();
+    let mut set = WorkingSet::new(&device, Resource::Linear, SMALLEST_BYTES).unwrap();
+    set.fill(rig, 1).unwrap();
+    device
+        .upload(set.tiles[0].handle(), &[0; SMALLEST_BYTES], None)
+        .unwrap();
+    let sweep = Sweep {
+        walk: Walk::Random,
+        binding: Binding::Object,
+        checked: true,
+        trips: 0,
+        start: 0,
+    };
+    let pass = set.sweep(rig, sweep).unwrap();
+    assert_eq!(pass.errors, pass.total());
+    assert!((1..=tally::CAPACITY).contains(&pass.misses.len()));
+}
+
+/// Soaks a faulty simulator, and checks that the saved case shows the fault, recorded and live.
+fn soak_and_replay(fault: &str, kinds: &[Kind]) -> Report {
+    let report = shortest_soak(&open(&format!("sim:{fault}")), true);
+    let (mut case, recorded) = report.replay().expect("the fault shows");
+    assert_eq!(case.to_toml().parse::<Case>().unwrap(), case);
+    let mut runner = simulator(fault);
+    let oracle = Oracle::for_recording(None, &runner.device.info.environment);
+    let verdict = oracle.judge(&case, &recorded).verdict;
+    let finding = verdict.finding().expect("the recording is a finding");
+    assert!(kinds.contains(&finding.kind), "{finding:?}");
+    for mismatch in &finding.mismatches {
+        assert!(
+            report
+                .misses
+                .iter()
+                .any(|miss| miss.expected == mismatch.expected)
+        );
+    }
+    case.launch.repeats = 3;
+    assert!(
+        oracle
+            .judge(&case, &runner.run(&case))
+            .verdict
+            .finding()
+            .is_some()
+    );
+    drop(runner);
+    assert_eq!(
+        oracle
+            .judge(&case, &simulator("").run(&case))
+            .verdict
+            .name(),
+        "pass"
+    );
+    report
+}
+
+#[test]
+fn finds_the_shared_texel_fault() {
+    for miss in soak_and_replay("shared-texel", &[Kind::WrongValue, Kind::Unstable]).misses {
+        assert_eq!((miss.position[0] % 16, miss.position[1] % 64), (14, 6));
+        assert_eq!(miss.got[0], miss.expected[0] | 1 << 19);
+        assert_eq!(miss.plain_load, Some(miss.expected[0]));
+    }
+}
+
+#[test]
+fn finds_the_strided_read_fault() {
+    for miss in soak_and_replay("strided-read", &[Kind::Unstable]).misses {
+        assert_eq!(miss.origin.texture.layout.resource, Resource::Linear);
+        assert_eq!((miss.got[0] ^ miss.expected[0]).count_ones(), 1);
+        assert_eq!(miss.plain_load, Some(miss.expected[0]));
+    }
+}
+
+#[test]
+fn finds_a_filter_that_is_one_bit_off() {
+    let report = soak_and_replay("low-bit", &[Kind::Inexact]);
+    assert!(report.misses.iter().all(|miss| miss.origin.walk.is_none()));
+}
+
+#[test]
+fn a_ruined_context_ends_the_run_with_its_failure() {
+    let report = shortest_soak(&open("sim:ruined-context"), true);
+    assert_eq!(report.failure.unwrap().call(), Some("cuCtxSynchronize"));
+}
+
+#[test]
+fn the_benchmark_times_kernels_that_really_check() {
+    let device = open("sim:shared-texel");
+    let [points, filtered] = rates(&device, 4 * SMALLEST_BYTES, Duration::ZERO).unwrap();
+    assert!(points.errors > 0 && points.checked > 0.0 && points.unchecked > 0.0);
+    assert!(filtered.checked > 0.0 && filtered.unchecked > 0.0);
+}
+
+#[test]
+#[ignore = "needs ptxas"]
+fn ptxas_accepts_soak_kernels() {
+    let mut kernels = vec![Kernel::Fill];
+    for (by_reference, checked) in [(false, false), (false, true), (true, false), (true, true)] {
+        let variant = |shape| Variant {
+            shape,
+            by_reference,
+            checked,
+        };
+        for &walk in Walk::ALL {
+            kernels
+                .extend([Shape::D1, Shape::D2].map(|shape| Kernel::Points(walk, variant(shape))));
+        }
+        for make in [Kernel::Filter, Kernel::Answers] {
+            kernels.extend([Shape::D2, Shape::D3].map(|shape| make(variant(shape))));
+        }
+    }
+    for kernel in kernels {
+        assemble(&kernel.ptx(), &Compile::default());
+    }
+}
