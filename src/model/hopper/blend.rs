@@ -201,7 +201,7 @@ impl Sum {
         ];
         // Rare enough to test for first: mispredicted branches cost more than the sum.
         let odd = |texel: Unpacked| (texel.significand == 0) | (texel.infinities != 0);
-        if odd(texels[0]) | odd(texels[1]) | odd(texels[2]) | odd(texels[3]) | !shares.live[0] {
+        if odd(texels[0]) | odd(texels[1]) | odd(texels[2]) | odd(texels[3]) {
             for (texel, _) in texels.iter().zip(shares.live).filter(|(_, live)| *live) {
                 self.infinities |= texel.infinities;
                 self.only_minus_zero &= texel.sign < 0 && texel.significand == 0;

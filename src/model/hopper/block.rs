@@ -56,7 +56,7 @@ fn colour(block: u64, index: usize, may_be_transparent: bool) -> [u32; 4] {
         let sum = (first >> shift & 31) * (6 - sixths) + (second >> shift & 31) * sixths;
         sum * 11 / 8
     };
-    let green = |endpoint: u32| (endpoint >> 5 & 63) * 65 >> 4;
+    let green = |endpoint: u32| ((endpoint >> 5 & 63) * 65) >> 4;
     let green = (green(first) * (1024 - green_share) + green(second) * green_share + 512) >> 10;
     [five_bits(11), green, five_bits(0), 255]
 }

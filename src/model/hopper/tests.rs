@@ -1,0 +1,125 @@
+use super::reciprocal::reciprocal;
+use super::{ONE, Unit};
+use crate::case::{Case, CaseFile, Limits, Op, Point, Resource, State};
+use crate::testing::{FAMILIES, random_cases, recordings};
+
+fn assert_matches_recording(name: &str, file: &CaseFile) {
+    assert_eq!(file.case.misuse(&Limits::DOCUMENTED), None, "{name}");
+    let runs = &file.observed.as_ref().unwrap().observation.runs;
+    let (state, fetch) = (State::new(&file.case), &file.case.fetches[0]);
+    let unit = Unit::new(state.source(0), fetch.instruction);
+    assert!(!runs.is_empty(), "{name}");
+    for run in runs {
+        for (index, point) in fetch.all_points().enumerate() {
+            let recorded = run.words.get(index, 4).unwrap();
+            let answer = unit.fetch(&point);
+            assert!(answer.exact, "{name}, fetch {index}");
+            assert_eq!(answer.words, recorded, "{name}, fetch {index}");
+        }
+    }
+}
+
+#[test]
+fn every_recorded_family_matches_bit_for_bit() {
+    for (name, file) in FAMILIES.into_iter().flat_map(recordings) {
+        assert_matches_recording(&name, &file);
+    }
+}
+
+/// Each of these cases holds fetches that go wrong without the rule in its title.
+#[test]
+fn every_recorded_corner_matches_bit_for_bit() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/cases/model");
+    let paths: Vec<_> = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|file| file.unwrap().path())
+        .collect();
+    assert!(paths.len() > 40);
+    for path in paths {
+        assert_matches_recording(&path.display().to_string(), &CaseFile::read(&path).unwrap());
+    }
+}
+
+#[test]
+fn the_reciprocal_has_the_hardware_checksum_over_every_fraction() {
+    let terms = (0..1 << 23).map(|fraction: u32| {
+        let bits = reciprocal(f32::from_bits(0x3f80_0000 | fraction)).to_bits();
+        u64::from(bits) * u64::from(2 * fraction + 1)
+    });
+    assert_eq!(terms.fold(0, u64::wrapping_add), 0x46f4_2047_e2dd_df03);
+}
+
+#[test]
+fn the_reciprocal_flushes_subnormals() {
+    for (value, recorded) in [
+        (0x0000_0000, 0x7f80_0000),
+        (0x007f_ffff, 0x7f80_0000),
+        (0x0080_0000, 0x7e80_0000),
+        (0x7e7f_ffff, 0x0080_0001),
+        (0x7e80_0000, 0x0080_0000),
+        (0x7e80_0001, 0),
+        (0x7f80_0000, 0),
+    ] {
+        assert_eq!(
+            reciprocal(f32::from_bits(value)).to_bits(),
+            recorded,
+            "{value:#x}"
+        );
+    }
+}
+
+/// Visits the first fetch of generated cases, misuse included, with a few of its points.
+fn for_each_generated(seed: u64, mut visit: impl FnMut(&Case, Unit, &[Point])) {
+    for case in random_cases(seed, 3000) {
+        let (state, fetch) = (State::new(&case), &case.fetches[0]);
+        let points: Vec<_> = fetch.all_points().take(32).collect();
+        let source = state.source(fetch.textures[0]);
+        visit(&case, Unit::new(source, fetch.instruction), &points);
+    }
+}
+
+#[test]
+fn the_bilinear_short_cut_agrees_with_the_general_path() {
+    let mut compared = 0;
+    for_each_generated(1, |case, unit, points| {
+        let Some(bilinear) = unit.bilinear else {
+            return;
+        };
+        for point in points {
+            assert_eq!(
+                bilinear.sample(&unit, point),
+                unit.sample(point),
+                "{point:?} in {case:?}"
+            );
+            compared += 1;
+        }
+    });
+    assert!(compared > 5000, "{compared}");
+}
+
+#[test]
+fn a_footprint_lies_in_the_texture_and_weighs_one() {
+    let mut weighed = 0;
+    for_each_generated(2, |case, unit, points| {
+        let texture = &case.textures[case.fetches[0].textures[0]];
+        let (layout, op) = (texture.layout, unit.instruction.op);
+        let valid = case.misuse(&Limits::DOCUMENTED).is_none();
+        for point in points {
+            let taps = unit.footprint(point);
+            for (tap, texel) in taps.iter().filter_map(|tap| Some((tap, tap.texel?))) {
+                let extent = layout
+                    .viewed_extent(texture.view)
+                    .map(|n| (n >> tap.level).max(1));
+                let size = [extent[0], extent[1], layout.level(tap.level).size[2]];
+                let inside = tap.level < layout.levels && (0..3).all(|i| texel[i] < size[i]);
+                assert!(inside || !valid, "{tap:?} in {case:?}");
+            }
+            if matches!(op, Op::Tex | Op::Level | Op::Grad) && layout.resource != Resource::Linear {
+                let weight: u32 = taps.iter().map(|tap| tap.weight).sum();
+                assert_eq!(weight, ONE, "{point:?} in {case:?}");
+                weighed += 1;
+            }
+        }
+    });
+    assert!(weighed > 30_000, "{weighed}");
+}
