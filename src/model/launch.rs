@@ -155,14 +155,6 @@ impl<'a> Lane<'a> {
             (_, true) if same => Grade::Exact,
             (Grade::Wrong, _) => Grade::Wrong,
             (_, true) => Grade::Inexact,
-            (_, false)
-                if !same
-                    && !self
-                        .hopper()
-                        .admits(&self.fetch.point(index), words, self.used()) =>
-            {
-                Grade::Inexact
-            }
             (grade, false) => grade,
         }
     }

@@ -16,12 +16,15 @@ pub fn coordinate(value: f32) -> f64 {
     }
 }
 
-/// How many fraction bits a normalized coordinate keeps: enough for 256ths of a texel, up to 23.
-/// A single 1D or 2D image has a descriptor of its own kind, which takes the last bit later.
+/// How many fraction bits a normalized coordinate keeps on each axis of a level: about enough
+/// for 256ths of a texel on the longest. A `single_image` is 1D or 2D, with no mipmaps, layers or
+/// gather flag. It may be larger than the others, and gains its last bit later.
 #[inline]
-pub fn fraction_bits(extent: u32, single_image: bool) -> u32 {
-    let widest_for_22 = if single_image { 65536 } else { 16384 };
-    21 + u32::from(extent > 8192) + u32::from(extent > widest_for_22)
+pub fn fraction_bits([width, height, depth]: [u32; 3], single_image: bool) -> [u32; 3] {
+    let longest = width.max(height).max(depth);
+    let longest_for_22 = if single_image { 65536 } else { 16384 };
+    let flat = 21 + u32::from(longest > 8192) + u32::from(longest > longest_for_22);
+    [flat, flat, 21 + u32::from(depth > 2048)]
 }
 
 #[derive(Clone, Copy)]

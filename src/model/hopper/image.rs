@@ -26,6 +26,8 @@ struct Storage {
 pub struct Image<'a> {
     pub resource: Resource,
     pub shape: Shape,
+    /// Whether it is one 1D or 2D image, without the gather flag.
+    pub single: bool,
     pub format: Format,
     pub channels: u32,
     pub first_level: u32,
@@ -54,6 +56,9 @@ impl<'a> Image<'a> {
         Self {
             resource: layout.resource,
             shape: layout.shape,
+            single: matches!(layout.shape, Shape::D1 | Shape::D2)
+                && layout.resource != Resource::Mipmapped
+                && !layout.gather,
             format,
             channels,
             first_level,

@@ -114,11 +114,6 @@ impl<'a> Unit<'a> {
         Answer { words, exact: true }
     }
 
-    /// Whether the first `used` words are within the measured bound of an inexact answer.
-    pub fn admits(&self, _point: &Point, _words: [u32; 4], _used: usize) -> bool {
-        true
-    }
-
     /// The texels that a fetch reads, with their weights.
     pub fn footprint(&self, point: &Point) -> Vec<Tap> {
         let mut taps = Vec::new();

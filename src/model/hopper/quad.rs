@@ -4,7 +4,7 @@ use super::axis::{self, Axis};
 use super::blend::Shares;
 use super::image::Place;
 use super::{ONE, Unit, cube};
-use crate::case::{Address, Filter, Point, Resource, Shape};
+use crate::case::{Address, Filter, Point, Shape};
 
 /// The corners of a quad in the order of a gather's result words.
 pub const GATHER_ORDER: [usize; 4] = [2, 3, 1, 0];
@@ -153,7 +153,7 @@ impl Unit<'_> {
             // the sign spills into the four bits that hold y's.
             offsets[1] = offsets[0] >> 4;
         }
-        let single_image = shape <= Shape::D2 && self.image.resource != Resource::Mipmapped;
+        let fraction_bits = axis::fraction_bits(extents, self.image.single);
         let axis = |index: usize| Axis {
             extent: extents[index],
             mode: match filter {
@@ -162,9 +162,7 @@ impl Unit<'_> {
                 _ if shape.is_cube() => sampler.address[index],
                 _ => sampler.effective_address(index),
             },
-            normalized: (sampler.normalized || shape.is_cube()).then(|| {
-                axis::fraction_bits(extents[0].max(extents[1]).max(extents[2]), single_image)
-            }),
+            normalized: (sampler.normalized || shape.is_cube()).then_some(fraction_bits[index]),
             offset: offsets[index] * 128 + shifts[index],
         };
         [axis(0), axis(1), axis(2)]

@@ -47,5 +47,5 @@ pub fn encode(colour: f32) -> u32 {
     } else {
         1.055 * f64::from(colour).powf(0.41666f32.into()) as f32 - 0.055
     };
-    (encoded.clamp(0.0, 1.0) * 255.0 + 0.5) as u32
+    (encoded.clamp(0.0, 1.0) * 255.0).round_ties_even() as u32
 }

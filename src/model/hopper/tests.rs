@@ -1,5 +1,5 @@
 use super::reciprocal::reciprocal;
-use super::{ONE, Unit};
+use super::{ONE, Unit, srgb};
 use crate::case::{Case, CaseFile, Limits, Op, Point, Resource, State};
 use crate::testing::{FAMILIES, random_cases, recordings};
 
@@ -66,6 +66,23 @@ fn the_reciprocal_flushes_subnormals() {
             "{value:#x}"
         );
     }
+}
+
+#[test]
+fn srgb_borders_change_code_at_the_recorded_colours() {
+    let first_colour_of = |code: u32| {
+        let (mut below, mut reaches) = (0, 1f32.to_bits());
+        while reaches - below > 1 {
+            let middle = below.midpoint(reaches);
+            match srgb::encode(f32::from_bits(middle)) < code {
+                true => below = middle,
+                false => reaches = middle,
+            }
+        }
+        u64::from(reaches)
+    };
+    assert_eq!(first_colour_of(1), 0x391f_22b5);
+    assert_eq!((1..=255).map(first_colour_of).sum::<u64>(), 265_293_395_330);
 }
 
 /// Visits the first fetch of generated cases, misuse included, with a few of its points.
