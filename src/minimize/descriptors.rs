@@ -146,14 +146,23 @@ fn kind_edits(which: Which, case: &Case) -> Vec<Edit> {
         }));
     }
     for shape in simpler(layouts().map(|it| it.shape).max().unwrap_or_default()) {
-        edits.push(which.texture(format!("shape = {shape}"), move |it| {
-            it.layout.shape = shape.min(it.layout.shape);
-        }));
+        edits.push(which.texture(format!("shape = {shape}"), move |it| reshape(it, shape)));
     }
     for format in simpler(layouts().map(|it| it.format).max().unwrap_or_default()) {
         edits.push(which.texture(format!("format = {format}"), move |it| reformat(it, format)));
     }
     edits
+}
+
+/// Lowers the shape, and keeps what the old one implied.
+fn reshape(texture: &mut Texture, shape: Shape) {
+    let layout = &mut texture.layout;
+    if shape < layout.shape {
+        // A cube's faces wrap and mirror whatever the flag says.
+        texture.sampler.normalized |= layout.shape.is_cube();
+        layout.extent[0] = layout.extent[0].max(1 << (layout.levels - 1));
+        layout.shape = shape;
+    }
 }
 
 /// Lowers the format. Integer reads stay integer reads where the new format has them.

@@ -7,13 +7,16 @@
 
 mod carry;
 mod descriptors;
+mod earlier;
 mod edit;
 mod program;
 mod refit;
+mod removals;
 mod search;
 mod sizes;
 #[cfg(test)]
 mod tests;
+mod threads;
 mod values;
 
 use crate::case::Case;
@@ -38,20 +41,22 @@ pub enum Trial {
 /// None is given twice, and each that fails is the best so far.
 pub fn minimize(case: Case, still_fails: &mut dyn FnMut(&Case) -> Trial) -> Case {
     let mut search = Search::new(case, still_fails);
-    program::drop_earlier(&mut search);
+    earlier::drop_most(&mut search);
     if search.best.schedule().fetches() > MANY_FETCHES {
         sizes::shrink(&mut search);
     }
     search.to_fixed_point(|search| {
         search.to_fixed_point(|search| {
-            program::drop_parts(search);
+            removals::apply_all(search);
+
             edit::apply_all(search, &edits(&search.best));
+threads::spell_out(search);
         });
         sizes::shrink(search);
     });
     values::simplify(&mut search);
     sizes::shrink(&mut search);
-    program::shrink_earlier(&mut search);
+    earlier::shrink_each(&mut search);
     values::spell_out(search.best)
 }
 
@@ -74,7 +79,7 @@ pub struct Simplification {
 /// show what the failure needs.
 pub fn simplifications(case: &Case) -> Vec<Simplification> {
     let mut found: Vec<Simplification> = Vec::new();
-    for edit in program::removals(case).into_iter().chain(edits(case)) {
+    for edit in removals::edits(case).into_iter().chain(edits(case)) {
         let simpler = edit.applied(case).filter(|it| search::is_allowed(it, None));
         if let Some(case) = simpler.filter(|it| found.iter().all(|known| known.case != *it)) {
             found.push(Simplification {

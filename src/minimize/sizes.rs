@@ -3,6 +3,7 @@
 use super::carry::{Frame, Origin};
 use super::refit::refit;
 use super::search::{Search, lower, thin_out};
+use super::threads;
 use crate::case::{Case, Fetch, Layout, Points, Step};
 
 /// A sweep with no more points than this becomes a list.
@@ -11,7 +12,7 @@ const MOST_POINTS_TO_LIST: usize = 64;
 const SWEEP_PARTS: [u32; 2] = [16, 2];
 
 pub fn shrink(search: &mut Search) {
-    counts(search);
+ threads::shrink(search); counts(search);
     search.change(|case| {
         for fetch in &mut case.fetches {
             fetch.points = Points::List(vec![fetch.point(0)]);
