@@ -33,4 +33,3 @@ pub fn shrink_each(search: &mut Search) {
         search.best.earlier[index] = shrunk;
     }
 }
-

@@ -50,7 +50,7 @@ pub fn minimize(case: Case, still_fails: &mut dyn FnMut(&Case) -> Trial) -> Case
             removals::apply_all(search);
 
             edit::apply_all(search, &edits(&search.best));
-threads::spell_out(search);
+            threads::spell_out(search);
         });
         sizes::shrink(search);
     });

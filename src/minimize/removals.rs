@@ -45,12 +45,17 @@ pub fn edits(case: &Case) -> Vec<Edit> {
             case.kernel.branch = Branch::None;
         }));
     }
-    if case.fetches.len() > 1 { edits.push(removal("taps in place of several fetches", merge_fetches)); }
-for (index, fetch) in case.fetches.iter().enumerate() {
+    if case.fetches.len() > 1 {
+        edits.push(removal("taps in place of several fetches", merge_fetches));
+    }
+    for (index, fetch) in case.fetches.iter().enumerate() {
         edits.push(removal(format!("without fetch {index}"), move |case| {
             case.fetches.remove(index);
         }));
-        let alone = (0..=*fetch.textures.iter().max().unwrap_or(&0)).map(|texture| vec![texture]);
+        let same_shape =
+            |&texture: &usize| case.textures[texture].layout.shape == case.shape_of(fetch);
+        let last = *fetch.textures.iter().max().unwrap_or(&0);
+        let alone = (0..=last).filter(same_shape).map(|texture| vec![texture]);
         let lists = alone.filter(|list| fetch.textures.len() > 1 || *list < fetch.textures);
         let pair = fetch.textures.get(..2).map(<[usize]>::to_vec);
         for list in lists.chain(pair) {
@@ -70,31 +75,46 @@ for (index, fetch) in case.fetches.iter().enumerate() {
 
 /// Drops a step, or moves what it does to where the textures are created.
 fn step_removals(index: usize, step: &Step) -> Vec<Edit> {
-    let mut edits = vec![removal(format!("without step {index} ({})", step.name()), move |case| {
-        case.steps.remove(index);
-    })];
+    let mut edits = vec![removal(
+        format!("without step {index} ({})", step.name()),
+        move |case| {
+            case.steps.remove(index);
+        },
+    )];
     match *step {
         Step::Set { texture, setting } => {
-            edits.push(removal(format!("created with the setting of step {index}"), move |case| {
-                case.steps.remove(index);
-                case.textures[texture].sampler = case.textures[texture].sampler.with(setting);
-            }));
+            edits.push(removal(
+                format!("created with the setting of step {index}"),
+                move |case| {
+                    case.steps.remove(index);
+                    case.textures[texture].sampler = case.textures[texture].sampler.with(setting);
+                },
+            ));
         }
         Step::Rebind { texture, to } => {
-            edits.push(removal(format!("created on the memory of step {index}"), move |case| {
-                case.steps.remove(index);
-                let sampler = case.textures[texture].sampler;
-                replace(case, texture, to);
-                case.textures[texture].sampler = sampler;
-            }));
+            edits.push(removal(
+                format!("created on the memory of step {index}"),
+                move |case| {
+                    case.steps.remove(index);
+                    let sampler = case.textures[texture].sampler;
+                    replace(case, texture, to);
+                    case.textures[texture].sampler = sampler;
+                },
+            ));
         }
         _ => {}
     }
     if let Some(texture @ 1..) = step.texture() {
-        edits.push(removal(format!("step {index} acts on texture 0"), move |case| {
-            *textures_of(&mut case.steps[index])[0] = 0;
-        }));
-        edits.push(removal(format!("texture {texture} in place of texture 0"), move |case| replace(case, 0, texture)));
+        edits.push(removal(
+            format!("step {index} acts on texture 0"),
+            move |case| {
+                *textures_of(&mut case.steps[index])[0] = 0;
+            },
+        ));
+        edits.push(removal(
+            format!("texture {texture} in place of texture 0"),
+            move |case| replace(case, 0, texture),
+        ));
     }
     edits
 }
@@ -103,7 +123,9 @@ fn step_removals(index: usize, step: &Step) -> Vec<Edit> {
 fn replace(case: &mut Case, old: usize, new: usize) {
     let steps = std::mem::take(&mut case.steps);
     let texture = case.textures[new].clone();
-    refit(case, Origin::default(), |case| case.textures[old] = texture.clone());
+    refit(case, Origin::default(), |case| {
+        case.textures[old] = texture.clone()
+    });
     (case.textures[old], case.steps) = (texture, steps);
     let named = case.steps.iter_mut().flat_map(textures_of);
     named.filter(|it| **it == new).for_each(|it| *it = old);
@@ -170,4 +192,3 @@ fn start_at(case: &mut Case, step: usize) {
     case.textures = state.bounds.iter().map(texture).collect();
     case.steps = vec![Step::Fetch];
 }
-

@@ -12,7 +12,8 @@ const MOST_POINTS_TO_LIST: usize = 64;
 const SWEEP_PARTS: [u32; 2] = [16, 2];
 
 pub fn shrink(search: &mut Search) {
- threads::shrink(search); counts(search);
+    threads::shrink(search);
+    counts(search);
     search.change(|case| {
         for fetch in &mut case.fetches {
             fetch.points = Points::List(vec![fetch.point(0)]);

@@ -133,7 +133,7 @@ fn a_bug_in_integer_reads_ends_at_one_format() {
     let bug = |case: &Case| {
         case.fetches
             .iter()
-            .any(|it| it.instruction.result == ResultType::U32)
+            .any(|it| it.instruction.result == ResultType::U32 && it.instruction.op < Op::Query)
     };
     normalized("format=u8, read-as-integer", &bug);
 }
@@ -249,8 +249,10 @@ fn any_answers_leave_the_last_failing_case_and_stop_ends_the_trials() {
             stopped = random.one_in(150);
             if stopped {
                 Trial::Stop
-            } else if random.one_in(12) {
+            } else if random.one_in(2 + seed as u32 % 16) {
                 last = candidate.clone();
+                // A stray operand, which no file shows, would make the model differ from the kernel.
+                assert_eq!(CaseFile::parse(&last.to_toml()).unwrap().case, last);
                 Trial::Fails
             } else {
                 Trial::Passes

@@ -4,7 +4,7 @@
 //! turns every pattern into the plain one, so that a bug does not get a signature for each.
 
 use super::search::{Search, thin_out};
-use crate::case::{Access, Branch, Case, Point, Points};
+use crate::case::{Access, Branch, Case, Fetch, Point, Points};
 
 /// Launches with more reads than this keep their pattern.
 const MOST_READS: usize = 1 << 14;
@@ -17,9 +17,15 @@ fn reads(case: &Case) -> Option<Reads> {
     let points = |thread: usize, read: usize| {
         let position = thread * schedule.thread_stride + read * schedule.read_stride;
         let fetches = case.fetches.iter();
-        fetches.map(|fetch| fetch.point(position % fetch.point_count())).collect()
+        fetches
+            .map(|fetch| fetch.point(position % fetch.point_count()))
+            .collect()
     };
-    let of_thread = |thread| (0..schedule.reads).map(|read| points(thread, read)).collect();
+    let of_thread = |thread| {
+        (0..schedule.reads)
+            .map(|read| points(thread, read))
+            .collect()
+    };
     let few = schedule.threads.saturating_mul(schedule.reads) <= MOST_READS;
     few.then(|| (0..schedule.threads).map(of_thread).collect())
 }
@@ -33,12 +39,19 @@ fn assign(case: &mut Case, threads: &[Vec<Vec<Point>>]) {
     }
 }
 
-/// Attempts the same launch with each thread's points in a list.
+/// Attempts the same launch with each thread's points in a list, and then with more threads in
+/// place of its repeats.
 pub fn spell_out(search: &mut Search) {
     let launch = search.best.launch;
     let plain = launch.access == Access::Own && launch.grid.is_none();
     if let Some(threads) = reads(&search.best).filter(|_| !plain) {
         search.change(|case| assign(case, &threads));
+    }
+    if let Some(threads) = reads(&search.best).filter(|_| launch.repeats > 1) {
+        search.change(|case| {
+            assign(case, &[&threads[..], &threads].concat());
+            case.launch.repeats = 1;
+        });
     }
 }
 
@@ -46,10 +59,19 @@ pub fn spell_out(search: &mut Search) {
 pub fn merge_fetches(case: &mut Case) {
     let alike = case.fetches.iter().all(|fetch| {
         let first = &case.fetches[0];
-        (fetch.instruction.op, case.shape_of(fetch)) == (first.instruction.op, case.shape_of(first))
+        let operands = |it: &Fetch| (it.instruction.op, it.instruction.query, case.shape_of(it));
+        operands(fetch) == operands(first)
     });
-    let Some(threads) = reads(case).filter(|_| alike) else { return };
-    let one_by_one = |reads: Vec<Vec<Point>>| reads.into_iter().flatten().map(|point| vec![point]).collect();
+    let Some(threads) = reads(case).filter(|_| alike) else {
+        return;
+    };
+    let one_by_one = |reads: Vec<Vec<Point>>| {
+        reads
+            .into_iter()
+            .flatten()
+            .map(|point| vec![point])
+            .collect()
+    };
     let threads: Reads = threads.into_iter().map(one_by_one).collect();
     case.kernel.taps *= case.fetches.len() as u32;
     case.kernel.branch = Branch::None;
@@ -59,17 +81,24 @@ pub fn merge_fetches(case: &mut Case) {
 
 /// Drops whole threads, and then whole reads, so that the rest keep their points.
 pub fn shrink(search: &mut Search) {
-    let several_reads = |case: &Case| case.launch.access == Access::Own && case.schedule().reads > 1;
+    let several_reads =
+        |case: &Case| case.launch.access == Access::Own && case.schedule().reads > 1;
     let all = |search: &Search| reads(&search.best).filter(|_| several_reads(&search.best));
     if let Some(threads) = all(search).filter(|_| search.best.launch.grid.is_none()) {
         thin_out(threads, |kept| search.change(|case| assign(case, kept)));
     }
     let kernel = search.best.kernel;
-    let Some(threads) = all(search).filter(|_| kernel.taps == 1 || kernel.trips == 1) else { return };
+    let Some(threads) = all(search).filter(|_| kernel.taps == 1 || kernel.trips == 1) else {
+        return;
+    };
     thin_out((0..threads[0].len()).collect(), |kept: &[usize]| {
         let keep = |reads: &Vec<Vec<Point>>| kept.iter().map(|&read| reads[read].clone()).collect();
         search.change(|case| {
-            let count = if kernel.taps > 1 { &mut case.kernel.taps } else { &mut case.kernel.trips };
+            let count = if kernel.taps > 1 {
+                &mut case.kernel.taps
+            } else {
+                &mut case.kernel.trips
+            };
             *count = kept.len() as u32;
             assign(case, &threads.iter().map(keep).collect::<Reads>());
         })

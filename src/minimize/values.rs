@@ -153,6 +153,13 @@ fn texels(search: &mut Search, index: usize) {
         return;
     }
     let (layout, whole) = (texture.layout, texture.texels.bytes(&texture.layout, None));
+    let zero = Texels::Generated {
+        pattern: Pattern::Zero,
+        seed: 0,
+    };
+    if search.change(|case| case.textures[index].texels = zero) {
+        return;
+    }
     let width = layout.format.channel_bytes().unwrap_or(4);
     let mut kept: Vec<_> = (0..whole.len()).step_by(width).collect();
     let set = |search: &mut Search, bytes: Vec<u8>| {
