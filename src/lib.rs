@@ -1,8 +1,8 @@
 //! A differential fuzzer for the CUDA texture path.
 
 mod case;
-mod diagnose;
 mod conform;
+mod diagnose;
 mod driver;
 mod generate;
 mod judge;

@@ -24,8 +24,8 @@ mod validate;
 pub(crate) use named::named_enum;
 pub use {
     family::*, features::Features, fetch::*, file::*, float::*, format::*, kernel::*, layout::*,
-    limits::*, named::Named, observed::*, rules::*, sampler::*, schedule::*, scramble::*, state::*, step::*,
-    texels::*, texture::*, validate::*,
+    limits::*, named::Named, observed::*, rules::*, sampler::*, schedule::*, scramble::*, state::*,
+    step::*, texels::*, texture::*, validate::*,
 };
 
 use serde::{Deserialize, Serialize};

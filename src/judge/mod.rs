@@ -9,9 +9,9 @@ mod verdict;
 pub use {condense::condense, values::describe_expected, verdict::*};
 
 use crate::{
-    case::{Case, Environment, Failure, Limits, Observation, Readback},
+    case::{Bound, Case, Environment, Failure, Limits, Observation, Readback},
     driver::code,
-    model::{Profile, deviation},
+    model::{Profile, deviation, documented},
 };
 use serde::{Deserialize, Serialize};
 
@@ -117,7 +117,22 @@ fn judge_failure(case: &Case, failure: &Failure) -> Verdict {
     named_or_finding(deviation::explains_failure(case, failure), finding)
 }
 
-fn judge_readback(_case: &Case, readback: &Readback) -> Option<Verdict> {
+/// The handle whose getters a step calls.
+fn described(case: &Case, step: usize) -> Option<Bound> {
+    let texture = case.steps.get(step)?.texture()?;
+    let mut bounds = case.initial_bounds();
+    case.steps[..step]
+        .iter()
+        .for_each(|step| case.advance(&mut bounds, step));
+    Some(bounds[texture])
+}
+
+fn judge_readback(case: &Case, readback: &Readback) -> Option<Verdict> {
+    if described(case, readback.step)
+        .is_some_and(|bound| documented::allows_readback(&bound, readback))
+    {
+        return None;
+    }
     let Readback {
         binding,
         field,
