@@ -21,10 +21,11 @@ pub fn coordinate(value: f32) -> f64 {
 /// gather flag. It may be larger than the others, and gains its last bit later.
 #[inline]
 pub fn fraction_bits([width, height, depth]: [u32; 3], single_image: bool) -> [u32; 3] {
-    let longest = width.max(height).max(depth);
+    let longest = width.max(height);
     let longest_for_22 = if single_image { 65536 } else { 16384 };
     let flat = 21 + u32::from(longest > 8192) + u32::from(longest > longest_for_22);
-    [flat, flat, 21 + u32::from(depth > 2048)]
+    let deep = 21 + u32::from(depth > 2049) + u32::from(depth > 16384);
+    [flat.max(deep), flat.max(deep), deep]
 }
 
 #[derive(Clone, Copy)]
