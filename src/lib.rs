@@ -1,6 +1,8 @@
 //! A differential fuzzer for the CUDA texture path.
 
+mod campaign;
 mod case;
+mod cli;
 mod conform;
 mod diagnose;
 mod driver;
@@ -19,3 +21,7 @@ mod testing;
 pub use case::{Case, FileError, Misuse};
 #[doc(hidden)]
 pub use sim::library_symbol as simulated_driver_symbol;
+
+// The program and the cargo-fuzz target are built on these. They are not part of the API.
+#[doc(hidden)]
+pub use cli::{main, target as fuzz_target};

@@ -52,3 +52,10 @@ impl Random {
         }
     }
 }
+
+/// A name for some bytes that is the same in every run.
+pub fn digest(bytes: &[u8]) -> u64 {
+    bytes
+        .iter()
+        .fold(GOLDEN_GAMMA, |digest, &byte| nth(digest, byte.into()))
+}

@@ -15,11 +15,10 @@ named_enum!(
 );
 
 named_enum!(
-    /// Whether the fetches stand in a function of their own.
+    /// Whether the fetches stand in a function of their own. Without one they are written out for
+    /// each tap, which is what an inlined function looks like in PTX.
     Helper {
         None = "none",
-        Inlined = "inlined",
-        /// The function is marked `.noinline`.
         Called = "called",
     }
 );

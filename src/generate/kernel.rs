@@ -70,11 +70,7 @@ fn shape(choices: &mut Choices, fetches: usize) -> Kernel {
         (Branch::Uniform, 80),
         (Branch::Divergent, 96),
     ];
-    let helpers = [
-        (Helper::None, 128),
-        (Helper::Inlined, 80),
-        (Helper::Called, 48),
-    ];
+    let helpers = [(Helper::None, 128), (Helper::Called, 128)];
     let handles = [
         (Handles::Table, 144),
         (Handles::Parameter, 56),

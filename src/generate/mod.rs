@@ -4,6 +4,7 @@
 //! section, so a small change of bytes is a small change of case. Zeros make the simplest choice.
 //! Bulk texels and points grow from seeds.
 
+mod baseline;
 mod choices;
 mod coordinates;
 mod extent;
@@ -17,6 +18,8 @@ mod steps;
 mod storage;
 #[cfg(test)]
 mod tests;
+
+pub use baseline::baseline;
 
 use crate::case::{Binding, Case, Fetch, Launch, Limits, Point, Points, Resource, Step, Texture};
 use choices::Choices;

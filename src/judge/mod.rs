@@ -1,12 +1,13 @@
 //! From an observation to a verdict.
 
+mod changes;
 mod condense;
 #[cfg(test)]
 mod tests;
 mod values;
 mod verdict;
 
-pub use {condense::condense, values::describe_expected, verdict::*};
+pub use {changes::Changes, condense::condense, values::describe_expected, verdict::*};
 
 use crate::{
     case::{Bound, Case, Environment, Failure, Limits, Observation, Readback},

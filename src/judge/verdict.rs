@@ -114,6 +114,14 @@ impl Tally {
     }
 }
 
+impl std::iter::Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(tallies: I) -> Self {
+        let mut sum = Self::default();
+        tallies.for_each(|tally| sum += tally);
+        sum
+    }
+}
+
 impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.exact += other.exact;
@@ -132,8 +140,6 @@ pub struct Judgement {
 
 impl Judgement {
     pub fn tally(&self) -> Tally {
-        let mut sum = Tally::default();
-        self.tallies.iter().for_each(|&tally| sum += tally);
-        sum
+        self.tallies.iter().copied().sum()
     }
 }

@@ -121,14 +121,9 @@ impl Program {
             .for_each(|word| emit!(lines, "st.param.b32 [words+{}], %w{word};", 4 * word));
         emit!(lines, "ret;");
         format!(
-            "\n.func (.param .align 4 .b8 words[16]) helper{}(.param .u64 record, .param .u32 thread, .param .u32 read{}){}\n{{\n{}}}\n",
+            "\n.func (.param .align 4 .b8 words[16]) helper{}(.param .u64 record, .param .u32 thread, .param .u32 read{})\n{{\n{}}}\n",
             group.start,
             self.handle_list(".param .u64 handle"),
-            if self.kernel.helper == Helper::Called {
-                " .noinline"
-            } else {
-                ""
-            },
             lines.0,
         )
     }
@@ -148,7 +143,7 @@ impl Program {
             for group in self.groups() {
                 match self.kernel.helper {
                     Helper::None => self.print_group(&mut lines, group, tap),
-                    Helper::Inlined | Helper::Called => self.print_call(&mut lines, group.start),
+                    Helper::Called => self.print_call(&mut lines, group.start),
                 }
                 match self.kernel.arithmetic {
                     Some(arithmetic) => print_arithmetic(&mut lines, arithmetic),

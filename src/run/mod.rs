@@ -74,12 +74,12 @@ impl Runner {
         self.modules.loaded
     }
 
-    /// Whether a case would wait for the compiler.
-    pub fn must_compile(&self, prepared: &Prepared) -> bool {
+    /// Whether a case would wait for a kernel that few other cases will use.
+    pub fn needs_new_shaped_kernel(&self, prepared: &Prepared) -> bool {
         prepared
             .passes
             .iter()
-            .any(|pass| !self.modules.holds(&pass.program))
+            .any(|pass| self.modules.lacks_shaped(&pass.program))
     }
 
     pub fn prepare(&self, case: Case) -> Prepared {

@@ -64,13 +64,8 @@ pub struct Modules {
 }
 
 impl Modules {
-    pub fn holds(&self, program: &Program) -> bool {
-        if program.is_plain() {
-            &self.plain
-        } else {
-            &self.shaped
-        }
-        .contains_key(program)
+    pub fn lacks_shaped(&self, program: &Program) -> bool {
+        !program.is_plain() && !self.shaped.contains_key(program)
     }
 
     pub fn get(&mut self, device: &Device, program: &Program) -> Called<Rc<Loaded>> {

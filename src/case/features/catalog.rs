@@ -170,7 +170,6 @@ pub static SHRINKS: LazyLock<Vec<(Features, Features)>> = LazyLock::new(|| {
         ("arithmetic=f64", "arithmetic=f32"),
         ("factor=counter", "factor=fixed"),
         ("branch=divergent", "branch=uniform"),
-        ("helper=called", "helper=inlined"),
         ("step=write-device", "step=write-host"),
         ("step=write-kernel", "step=write-host"),
         ("step=write-surface", "step=write-host"),

@@ -12,7 +12,9 @@ use catalog::NAMES;
 use std::fmt;
 use std::ops::{BitAnd, BitOr, Sub};
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 pub struct Features([u64; Features::COUNT.div_ceil(64)]);
 
 impl Features {

@@ -1,0 +1,21 @@
+//! Bytes to a case, run on the driver and judged.
+#![no_main]
+
+use libfuzzer_sys::{Corpus, fuzz_target};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use texfuzz::fuzz_target::{COUNTERS, run_input, start};
+
+/// libFuzzer takes these as coverage, beside that of the code.
+#[unsafe(link_section = "__libfuzzer_extra_counters")]
+static FEATURE_PAIRS: [AtomicU8; COUNTERS.next_multiple_of(8)] = [const { AtomicU8::new(0) }; _];
+
+/// `cuInit` fails while AddressSanitizer guards its shadow gap, and the driver never frees all.
+#[unsafe(no_mangle)]
+extern "C" fn __asan_default_options() -> *const std::ffi::c_char {
+    c"protect_shadow_gap=0:detect_leaks=0".as_ptr()
+}
+
+fuzz_target!(init: start(), |bytes: &[u8]| -> Corpus {
+    let keep = run_input(bytes, |pair| FEATURE_PAIRS[pair].store(1, Relaxed));
+    if keep { Corpus::Keep } else { Corpus::Reject }
+});

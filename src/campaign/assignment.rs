@@ -1,0 +1,186 @@
+//! One device's share of a run: from what was asked for to the record of what was done.
+
+use super::{
+    Campaign, Event, Isolated, Plan, Shard, Stats, Stop, Workload, interrupted, record::Record,
+};
+use crate::driver::OpenError;
+use std::{
+    fs,
+    path::PathBuf,
+    thread,
+    time::{Duration, Instant},
+};
+
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);
+/// A GPU's compiler takes as long as a thousand cases, so each shaped kernel has to serve many.
+const CASES_PER_KERNEL: u64 = 8192;
+/// The simulator compiles in no time.
+const SIMULATED_CASES_PER_KERNEL: u64 = 8;
+/// More than this only wait for the submitting thread.
+const MOST_THREADS: usize = 12;
+
+#[derive(Clone)]
+pub struct Assignment {
+    pub seed: u64,
+    pub shard: Option<Shard>,
+    /// This device's place among those of the run, and their number.
+    pub place: u32,
+    pub places: u32,
+    pub time: Option<Duration>,
+    pub cases: Option<u64>,
+    pub threads: Option<usize>,
+    pub corpus: Option<PathBuf>,
+    pub out: PathBuf,
+    pub keeps_record: bool,
+    pub stop_at_first: bool,
+    pub workload: Workload,
+}
+
+impl Assignment {
+    fn shard(&self) -> Shard {
+        self.shard.unwrap_or(Shard::WHOLE)
+    }
+
+    fn record_path(&self) -> PathBuf {
+        Record::path(&self.out, self.seed, self.shard(), self.place)
+    }
+
+    /// A new record, or that of a shard that was cut short.
+    fn record(&self, ordinal: u32) -> Record {
+        let host = fs::read_to_string("/proc/sys/kernel/hostname")
+            .unwrap_or_default()
+            .trim()
+            .into();
+        let unfinished = self
+            .shard
+            .and_then(|_| Record::read(&self.record_path()).ok())
+            .filter(|record| !record.complete);
+        let record = unfinished.unwrap_or_else(|| Record {
+            version: Record::VERSION,
+            texfuzz: env!("CARGO_PKG_VERSION").into(),
+            seed: self.seed,
+            shard: self.shard(),
+            host: String::new(),
+            ordinal,
+            uuid: None,
+            environment: Default::default(),
+            profile: String::new(),
+            complete: false,
+            stopped: None,
+            seconds: 0.0,
+            next_batch: 0,
+            stats: Stats::default(),
+            findings: Vec::new(),
+        });
+        Record {
+            host,
+            ordinal,
+            stopped: None,
+            ..record
+        }
+    }
+
+    /// Leaves word for a merge that this device did not run.
+    pub fn record_failure_to_start(&self, ordinal: u32, error: &OpenError) {
+        if self.shard.is_some() {
+            // The error itself is reported in any case, and a merge names a shard with no record.
+            let _ = Record {
+                stopped: Some(error.to_string()),
+                ..self.record(ordinal)
+            }
+            .write(&self.record_path());
+        }
+    }
+
+    fn plan(&self, simulated: bool, first_batch: u64) -> Plan {
+        let cores = thread::available_parallelism().map_or(1, usize::from) / self.places as usize;
+        Plan {
+            seed: self.seed,
+            part: self.shard().part(self.place, self.places),
+            first_batch,
+            cases: self.cases,
+            cases_per_kernel: if simulated {
+                SIMULATED_CASES_PER_KERNEL
+            } else {
+                CASES_PER_KERNEL
+            },
+            threads: self
+                .threads
+                .unwrap_or(cores.saturating_sub(1).clamp(1, MOST_THREADS)),
+            corpus: self.corpus.clone(),
+            workload: self.workload,
+        }
+    }
+
+    /// Runs the campaign. `observe` sees each event with the record as it then stands.
+    pub fn carry_out(
+        &self,
+        device: Isolated,
+        cancelled: &dyn Fn() -> bool,
+        mut observe: impl FnMut(&Event, &Record),
+    ) -> Record {
+        let mut record = self.record(device.info.ordinal);
+        (record.uuid, record.environment) =
+            (device.info.uuid.clone(), device.info.environment.clone());
+        record.profile = device.oracle.profile.to_string();
+        let plan = self.plan(record.environment.simulated, record.next_batch);
+        let (started, resumed_at) = (Instant::now(), record.seconds);
+        let seconds = || resumed_at + started.elapsed().as_secs_f64();
+        let time_is_up = || {
+            cancelled()
+                || self
+                    .time
+                    .is_some_and(|time| seconds() >= time.as_secs_f64())
+        };
+        let mut saved: Option<Instant> = None;
+        let ended = Campaign::new(device, self.out.clone(), self.stop_at_first, |event| {
+            record.seconds = seconds();
+            record.note(&event);
+            let due = !matches!(event, Event::Progress(..))
+                || saved.is_none_or(|saved| saved.elapsed() > CHECKPOINT_INTERVAL);
+            if due && self.keeps_record {
+                // The last write reports a folder that stays unwritable.
+                let _ = record.write(&self.record_path());
+                saved = Some(Instant::now());
+            }
+            observe(&event, &record);
+        })
+        .run(plan, &time_is_up);
+        record.seconds = seconds();
+        record.stopped = ended
+            .err()
+            .filter(|stop| *stop != Stop::Interrupted)
+            .map(|stop| stop.to_string());
+        let has_an_end = self.time.is_some() || self.cases.is_some();
+        record.complete = record.stopped.is_none() && !(interrupted() && has_an_end);
+        if self.keeps_record
+            && let Err(error) = record.write(&self.record_path())
+        {
+            record.stopped = Some(format!(
+                "cannot write {}: {error}",
+                self.record_path().display()
+            ));
+        }
+        record
+    }
+}
+
+impl Record {
+    fn note(&mut self, event: &Event) {
+        match event {
+            Event::Progress(stats, next_batch) => {
+                self.stats.add(stats);
+                self.next_batch = *next_batch;
+            }
+            Event::Found(found) => {
+                self.findings
+                    .retain(|earlier| earlier.facts.signature != found.facts.signature);
+                self.findings.push((**found).clone());
+            }
+            Event::Retired(signature) => self
+                .findings
+                .retain(|found| found.facts.signature != *signature),
+            Event::Note(_) => {}
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! The inputs of a campaign. Batch `n` depends on the seed, on `n`, and on the coverage of the
+//! batches a fixed distance before it, and so not on threads or timing.
+
+use super::{Plan, journal::Input};
+use crate::{
+    case::features::Features,
+    generate::{INPUT_BYTES, KERNEL_BYTES, STORAGE_BYTES},
+    random::{Random, nth},
+};
+use serde::{Deserialize, Serialize};
+use std::{fmt, ops::Range, str::FromStr, sync::Arc};
+
+pub const BATCH_CASES: u64 = 256;
+/// This many cases in a row have the same texels, and so share an upload.
+const SIBLINGS: u64 = 4;
+
+/// One of `count` parts of a campaign, counted from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: u32,
+    pub count: u32,
+}
+
+impl Shard {
+    pub const WHOLE: Self = Self { index: 0, count: 1 };
+
+    /// Splits the shard further, as among the devices of one machine.
+    pub fn part(self, index: u32, count: u32) -> u64 {
+        nth(
+            u64::from(self.index) << 32 | u64::from(self.count),
+            u64::from(index) << 32 | u64::from(count),
+        )
+    }
+}
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let numbers = text.split_once('/').and_then(|(index, count)| {
+            Some((index.trim().parse().ok()?, count.trim().parse().ok()?))
+        });
+        let shard = numbers
+            .filter(|(index, count)| index < count)
+            .map(|(index, count)| Self { index, count });
+        shard.ok_or_else(|| "expected I/N with I from 0 to N-1, such as 0/4".into())
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+/// The pairs of features seen so far, and the inputs that first had them.
+#[derive(Clone)]
+pub struct Coverage {
+    seen: Vec<bool>,
+    pub pairs: u64,
+    corpus: Vec<Arc<Input>>,
+}
+
+impl Default for Coverage {
+    fn default() -> Self {
+        Self {
+            seen: vec![false; Features::PAIRS],
+            pairs: 0,
+            corpus: Vec::new(),
+        }
+    }
+}
+
+impl Coverage {
+    pub fn lacks_a_pair_of(&self, features: Features) -> bool {
+        features.pairs().any(|pair| !self.seen[pair])
+    }
+
+    /// Keeps the input if it has a new pair, and says whether it did.
+    pub fn add(&mut self, input: &Input, features: Features) -> bool {
+        let new = features
+            .pairs()
+            .filter(|&pair| !std::mem::replace(&mut self.seen[pair], true))
+            .count();
+        if new > 0 {
+            self.pairs += new as u64;
+            self.corpus.push(Arc::new(*input));
+        }
+        new > 0
+    }
+
+    /// Later entries hold the rarer pairs, and are picked more often.
+    fn pick(&self, random: &mut Random) -> Option<&Input> {
+        let count = self.corpus.len() as u32;
+        self.corpus
+            .get(random.below(count).max(random.below(count)) as usize)
+            .map(|input| &**input)
+    }
+}
+
+/// Cuts or pads bytes, as the generator does.
+pub fn input_of(bytes: &[u8]) -> Input {
+    std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0))
+}
+
+/// The numbers of a batch's cases: none past the end of the plan.
+pub fn case_numbers(plan: &Plan, batch: u64) -> Range<u64> {
+    batch * BATCH_CASES..((batch + 1) * BATCH_CASES).min(plan.cases.unwrap_or(u64::MAX))
+}
+
+pub fn batch(plan: &Plan, batch: u64, coverage: &Coverage) -> Vec<Input> {
+    let stream = nth(plan.seed, plan.part);
+    let mut random = Random::new(nth(stream, batch));
+    let mut inputs: Vec<Input> = Vec::with_capacity(BATCH_CASES as usize);
+    let mut parent = None;
+    for number in case_numbers(plan, batch) {
+        let mut input = [0; INPUT_BYTES];
+        random.fill(&mut input);
+        let sibling = inputs.last().filter(|_| number % SIBLINGS > 0);
+        if sibling.is_none() {
+            parent = coverage.pick(&mut random).filter(|_| random.one_in(8));
+        }
+        if let Some(parent) = parent {
+            // Keep seven bytes in eight: most of the rare features, in new company.
+            input
+                .iter_mut()
+                .zip(parent)
+                .filter(|_| !random.one_in(8))
+                .for_each(|(byte, kept)| *byte = *kept);
+        }
+        if let Some(sibling) = sibling {
+            input[STORAGE_BYTES].copy_from_slice(&sibling[STORAGE_BYTES]);
+        }
+        Random::new(nth(!stream, number / plan.cases_per_kernel)).fill(&mut input[KERNEL_BYTES]);
+        inputs.push(input);
+    }
+    inputs
+}

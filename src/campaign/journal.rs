@@ -1,0 +1,107 @@
+//! Memory that a child shares with its supervisor: the running driver call, and the inputs that
+//! it has run or is about to. It outlives the child, however that dies, and touches no disk.
+#![allow(unsafe_code)]
+
+use crate::{driver::Trace, generate::INPUT_BYTES};
+use memmap2::MmapRaw;
+use rustix::fs::{MemfdFlags, memfd_create};
+use std::{
+    fs::{File, OpenOptions},
+    io,
+    ops::Range,
+    os::fd::AsRawFd,
+    sync::atomic::{AtomicU64, Ordering::Relaxed},
+};
+
+pub type Input = [u8; INPUT_BYTES];
+
+/// How many of the latest inputs are held.
+const HELD_INPUTS: u64 = 1 << 15;
+const INPUT_WORDS: usize = INPUT_BYTES.div_ceil(8);
+
+/// Made of atomics alone, so zeroed memory is valid and two processes may share it.
+#[repr(C)]
+pub struct Pages {
+    pub trace: Trace,
+    /// The number of the batch after the one that is running.
+    pub next_batch: AtomicU64,
+    /// Inputs are numbered from 0. These bound the running batch.
+    batch: [AtomicU64; 2],
+    inputs: [[AtomicU64; INPUT_WORDS]; HELD_INPUTS as usize],
+}
+
+pub struct Journal {
+    file: File,
+    map: MmapRaw,
+}
+
+impl Journal {
+    pub fn create() -> io::Result<Self> {
+        let file = File::from(memfd_create("texfuzz-journal", MemfdFlags::CLOEXEC)?);
+        file.set_len(size_of::<Pages>() as u64)?;
+        Self::map(file)
+    }
+
+    /// The path at which a child finds this journal.
+    pub fn path(&self) -> String {
+        format!("/proc/{}/fd/{}", std::process::id(), self.file.as_raw_fd())
+    }
+
+    pub fn open(path: &str) -> io::Result<Self> {
+        Self::map(OpenOptions::new().read(true).write(true).open(path)?)
+    }
+
+    fn map(file: File) -> io::Result<Self> {
+        let map = MmapRaw::map_raw(&file)?;
+        if map.len() != size_of::<Pages>() {
+            return Err(io::Error::other(
+                "the journal belongs to another build of texfuzz",
+            ));
+        }
+        Ok(Self { file, map })
+    }
+
+    pub fn pages(&self) -> &Pages {
+        // The map is page-aligned, has the right size, and lives as long as `self`.
+        unsafe { &*self.map.as_ptr().cast() }
+    }
+}
+
+impl Pages {
+    /// Notes the inputs that are about to run together, and returns their numbers.
+    pub fn begin_batch<'a>(&self, inputs: impl Iterator<Item = &'a Input>) -> Range<u64> {
+        let start = self.batch().end;
+        let mut end = start;
+        for input in inputs {
+            let mut words = [0u64; INPUT_WORDS];
+            bytemuck::bytes_of_mut(&mut words)[..INPUT_BYTES].copy_from_slice(input);
+            self.slot(end)
+                .iter()
+                .zip(words)
+                .for_each(|(slot, word)| slot.store(word, Relaxed));
+            end += 1;
+        }
+        self.batch[0].store(start, Relaxed);
+        self.batch[1].store(end, Relaxed);
+        start..end
+    }
+
+    /// The numbers of the inputs that ran last.
+    pub fn batch(&self) -> Range<u64> {
+        self.batch[0].load(Relaxed)..self.batch[1].load(Relaxed)
+    }
+
+    /// Those of the numbered inputs that are still held.
+    pub fn inputs(&self, numbers: Range<u64>) -> Vec<Input> {
+        let oldest = self.batch().end.saturating_sub(HELD_INPUTS);
+        let read = |number| {
+            let words = self.slot(number).each_ref().map(|word| word.load(Relaxed));
+            std::array::from_fn(|index| bytemuck::bytes_of(&words)[index])
+        };
+        (numbers.start.max(oldest)..numbers.end).map(read).collect()
+    }
+
+    fn slot(&self, number: u64) -> &[AtomicU64; INPUT_WORDS] {
+        &self.inputs[(number % HELD_INPUTS) as usize]
+    }
+}

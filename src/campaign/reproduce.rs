@@ -1,0 +1,162 @@
+//! From a failure in a campaign to a case that fails by itself, in a fresh process.
+
+use super::{Isolated, Outcome, Stop, Trials, known::Symptom, link::Suspect};
+use crate::{
+    case::{Case, Failure, MAX_EARLIER},
+    judge::{Kind, Oracle},
+};
+use std::{ops::Range, time::Duration};
+
+/// How often a case may run before it counts as passing.
+const MOST_TRIALS: u32 = 1000;
+/// A second run of a sequence in one process would have the first as its earlier cases.
+const SEQUENCE_TRIALS: u32 = 1;
+/// While searching, a call that takes this long counts as hung. The result is confirmed in full.
+const SHORT_TIMEOUT: Duration = Duration::from_millis(250);
+
+/// A case, and how it failed.
+type Failing = (Case, Outcome);
+
+impl Suspect {
+    /// For a batch that failed as a whole, while the calls of the case at `position` were made.
+    pub fn of_batch(
+        oracle: &Oracle,
+        mut cases: Vec<Case>,
+        batch: Range<u64>,
+        position: usize,
+        failure: Failure,
+        faulted: bool,
+    ) -> Self {
+        // A misuse would hide the failure behind its own verdict.
+        let is_valid = |index: &usize| cases[*index].misuse(&oracle.limits).is_none();
+        let position = (0..=position.min(cases.len() - 1))
+            .rev()
+            .chain(0..cases.len())
+            .find(is_valid)
+            .unwrap_or(0);
+        let (certain, case) = (cases.len() == 1, cases.swap_remove(position));
+        Self {
+            outcome: Outcome::new(oracle, &case, failure.into(), faulted),
+            case,
+            batch,
+            position,
+            certain,
+        }
+    }
+}
+
+/// The last of the cases, with the others before it.
+pub fn sequence(cases: &[Case], batched: bool) -> Option<Case> {
+    let (last, earlier) = cases.split_last()?;
+    Some(Case {
+        earlier: earlier.to_vec(),
+        batched: batched && !earlier.is_empty(),
+        ..last.clone()
+    })
+}
+
+/// Runs cases and tells whether they fail in a given way.
+pub struct Prober<'a> {
+    pub device: &'a mut Isolated,
+    pub symptom: Symptom,
+}
+
+impl Prober<'_> {
+    pub fn timeout(&self) -> Duration {
+        let usual = self.device.settings.timeout;
+        if self.symptom.kind == Kind::Hang {
+            usual.min(SHORT_TIMEOUT)
+        } else {
+            usual
+        }
+    }
+
+    pub fn try_case(
+        &mut self,
+        case: &Case,
+        trials: Trials,
+        timeout: Duration,
+    ) -> Result<Option<Outcome>, Stop> {
+        let outcome = self.device.order(case, trials, timeout, None)?;
+        let resembles = outcome
+            .finding()
+            .is_some_and(|finding| Symptom::of(finding).resembles(self.symptom));
+        Ok(resembles.then_some(outcome))
+    }
+
+    fn fails(&mut self, case: Option<Case>, most: u32) -> Result<Option<Failing>, Stop> {
+        let Some(case) = case else { return Ok(None) };
+        self.device.refresh();
+        Ok(self
+            .try_case(&case, Trials::until_failure(most), self.timeout())?
+            .map(|outcome| (case, outcome)))
+    }
+
+    /// Tries the suspect alone, then its batch, then ever more of what ran before that.
+    /// `history` gives up to so many cases, ending with the batch.
+    pub fn reproduce(
+        &mut self,
+        suspect: &Suspect,
+        history: impl Fn(usize) -> Vec<Case>,
+    ) -> Result<Option<Failing>, Stop> {
+        let most = if suspect.certain { MOST_TRIALS } else { 1 };
+        if let Some(alone) = self.fails(Some(suspect.case.clone()), most)? {
+            return Ok(Some(alone));
+        }
+        if self.symptom.kind == Kind::Leak {
+            return Ok(None);
+        }
+        let batch = suspect.batch.clone().count();
+        let lengths = [batch, 16, 512, MAX_EARLIER]
+            .into_iter()
+            .filter(|&length| length >= batch);
+        let mut tried = 1;
+        for (length, batched) in [(batch, true)]
+            .into_iter()
+            .chain(lengths.map(|length| (length, false)))
+        {
+            let mut cases = history(length);
+            if cases.len() <= tried {
+                continue;
+            }
+            tried = if batched { 1 } else { cases.len() };
+            if suspect.certain {
+                cases.remove(
+                    (cases.len() + suspect.position)
+                        .saturating_sub(batch)
+                        .min(cases.len() - 1),
+                );
+                cases.push(suspect.case.clone());
+            } else {
+                let limits = self.device.oracle.limits;
+                cases.retain(|case| case.misuse(&limits).is_none());
+            }
+            if let Some(whole) = self.fails(sequence(&cases, batched), SEQUENCE_TRIALS)? {
+                let any_case = suspect.outcome.faulted || !suspect.certain;
+                return Ok(Some(if any_case {
+                    self.shortest_start(&cases, whole)
+                } else {
+                    whole
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// A fault may come from any case of the sequence: the last of the shortest start that fails.
+    fn shortest_start(&mut self, cases: &[Case], mut best: Failing) -> Failing {
+        let (mut passing, mut failing, batched) = (0, cases.len(), best.0.batched);
+        while failing - passing > 1 {
+            let middle = passing.midpoint(failing);
+            match self.fails(sequence(&cases[..middle], batched), SEQUENCE_TRIALS) {
+                Ok(Some(shorter)) => (best, failing) = (shorter, middle),
+                Ok(None) => passing = middle,
+                Err(_) => return best,
+            }
+        }
+        self.fails(Some(best.0.alone()), SEQUENCE_TRIALS)
+            .ok()
+            .flatten()
+            .unwrap_or(best)
+    }
+}

@@ -1,0 +1,102 @@
+//! What a campaign has counted.
+
+use crate::{
+    case::{Binding, Case, Family, Observation},
+    judge::{Judgement, Tally, Verdict},
+    model::deviation::Deviation,
+};
+use serde::{Deserialize, Serialize};
+use std::{collections::BTreeMap, fs};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stats {
+    /// Cases that ran, whatever their verdict.
+    pub cases: u64,
+    pub through_references: u64,
+    pub with_steps: u64,
+    pub misuse: u64,
+    pub unsupported: u64,
+    /// Cases with a finding, of a new cause or a known one.
+    pub failed: u64,
+    /// Cases left out: they have the features of a known device fault, or libFuzzer asked for
+    /// more new kernels than there is time to compile.
+    pub skipped: u64,
+    /// Modules compiled.
+    pub kernels: u64,
+    pub known_deviations: BTreeMap<Deviation, u64>,
+    pub families: BTreeMap<Family, Tally>,
+    /// Pairs of features that some case had.
+    pub feature_pairs: u64,
+    /// The worker's host memory at the last report, and at its highest.
+    pub resident_bytes: u64,
+    pub peak_resident_bytes: u64,
+}
+
+impl Stats {
+    pub fn count(&mut self, case: &Case, observation: &Observation, judgement: &Judgement) {
+        self.cases += 1;
+        match judgement.verdict {
+            Verdict::Pass => {}
+            Verdict::Finding(_) => self.failed += 1,
+            Verdict::KnownDeviation(deviation, _) => {
+                *self.known_deviations.entry(deviation).or_default() += 1
+            }
+            Verdict::Misuse(_) => return self.misuse += 1,
+            Verdict::Unsupported(_) => return self.unsupported += 1,
+        }
+        self.through_references += u64::from(
+            observation
+                .runs
+                .iter()
+                .any(|run| run.binding == Binding::Reference),
+        );
+        self.with_steps += u64::from(case.steps.len() > 1);
+        for (fetch, &tally) in case.fetches.iter().zip(&judgement.tallies) {
+            *self.families.entry(case.family(fetch)).or_default() += tally;
+        }
+    }
+
+    /// Adds what was counted later, or elsewhere.
+    pub fn add(&mut self, more: &Self) {
+        self.cases += more.cases;
+        self.through_references += more.through_references;
+        self.with_steps += more.with_steps;
+        self.misuse += more.misuse;
+        self.unsupported += more.unsupported;
+        self.failed += more.failed;
+        self.skipped += more.skipped;
+        self.kernels += more.kernels;
+        for (&deviation, count) in &more.known_deviations {
+            *self.known_deviations.entry(deviation).or_default() += count;
+        }
+        for (&family, &tally) in &more.families {
+            *self.families.entry(family).or_default() += tally;
+        }
+        self.feature_pairs = self.feature_pairs.max(more.feature_pairs);
+        if more.resident_bytes > 0 {
+            self.resident_bytes = more.resident_bytes;
+        }
+        self.peak_resident_bytes = self
+            .peak_resident_bytes
+            .max(more.peak_resident_bytes)
+            .max(self.resident_bytes);
+    }
+
+    pub fn fetches(&self) -> Tally {
+        self.families.values().copied().sum()
+    }
+
+    pub fn checked_nothing(&self) -> bool {
+        let fetches = self.fetches();
+        fetches.exact + fetches.bounded == 0
+    }
+}
+
+/// The host memory that this process holds.
+pub fn resident_bytes() -> u64 {
+    let pages = fs::read_to_string("/proc/self/statm")
+        .ok()
+        .and_then(|text| text.split(' ').nth(1)?.parse().ok());
+    pages.unwrap_or(0) * rustix::param::page_size() as u64
+}

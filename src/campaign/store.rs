@@ -1,0 +1,184 @@
+//! The folder of findings. A file appears whole or not at all, and none is ever deleted.
+
+use crate::{
+    case::{CaseFile, MAX_FILE_BYTES, read_bytes},
+    random,
+};
+use rustix::fs::{AtFlags, CWD, Mode, OFlags};
+use std::{
+    fs::{self, File, Permissions},
+    io::{self, Write},
+    os::{fd::AsRawFd, unix::fs::PermissionsExt},
+    path::{Path, PathBuf},
+};
+use tempfile::{Builder, TempPath};
+
+/// Holds each failing case as it was first seen, and findings that a better one replaced.
+pub const ORIGINALS: &str = "originals";
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
+}
+
+/// Writes a file with no name and then names it, so that not even a kill leaves part of one.
+fn write_unnamed(folder: &Path, bytes: &[u8]) -> io::Result<TempPath> {
+    let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+    let mut file = File::from(rustix::fs::open(folder, flags, Mode::from(0o666))?);
+    file.write_all(bytes)?;
+    file.sync_all()?;
+    let source = format!("/proc/self/fd/{}", file.as_raw_fd());
+    let link = |name: &Path| {
+        Ok(rustix::fs::linkat(
+            CWD,
+            &source,
+            CWD,
+            name,
+            AtFlags::SYMLINK_FOLLOW,
+        )?)
+    };
+    Ok(Builder::new().make_in(folder, link)?.into_temp_path())
+}
+
+/// For file systems without unnamed files, such as NFS.
+fn write_hidden(folder: &Path, bytes: &[u8]) -> io::Result<TempPath> {
+    let mut file = Builder::new()
+        .permissions(Permissions::from_mode(0o666))
+        .tempfile_in(folder)?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    Ok(file.into_temp_path())
+}
+
+/// Creates or replaces a file in one step, and its folder if need be.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // Through a link, it is the file behind it that changes.
+    let path = &path.canonicalize().unwrap_or_else(|_| path.into());
+    let (folder, old) = (folder_of(path), fs::metadata(path));
+    if old.as_ref().is_ok_and(|old| !old.is_file()) {
+        return Err(io::Error::other("it exists and is not a plain file"));
+    }
+    fs::create_dir_all(folder)?;
+    let written = write_unnamed(folder, bytes).or_else(|_| write_hidden(folder, bytes))?;
+    if let Ok(old) = old {
+        fs::set_permissions(&written, old.permissions())?;
+    }
+    Ok(written.persist(path)?)
+}
+
+/// Writes the text of a case file, unless it is too long to be read back.
+pub fn write_case_text(path: &Path, text: &str) -> io::Result<()> {
+    if text.len() > MAX_FILE_BYTES {
+        return Err(io::Error::other(format!(
+            "the case would be past the limit of {MAX_FILE_BYTES} bytes a file"
+        )));
+    }
+    write_atomically(path, text.as_bytes())
+}
+
+/// Fails if files could not be made in the folder. It creates nothing.
+pub fn check_writable(folder: &Path) -> io::Result<()> {
+    let existing = folder
+        .ancestors()
+        .find(|ancestor| ancestor.exists())
+        .unwrap_or(Path::new("."));
+    tempfile::tempfile_in(existing).map(drop)
+}
+
+/// Saves a failing case as it was first seen.
+pub fn save_original(folder: &Path, file: &CaseFile) -> io::Result<PathBuf> {
+    let (text, kind) = (
+        file.to_toml(),
+        file.finding.as_ref().map_or("case", |facts| &facts.kind),
+    );
+    let path = folder.join(ORIGINALS).join(format!(
+        "{}-{:016x}.toml",
+        file_name(kind),
+        random::digest(text.as_bytes())
+    ));
+    write_case_text(&path, &text).map(|()| path)
+}
+
+/// Keeps text from a file from naming another folder.
+fn file_name(text: &str) -> String {
+    text.replace(
+        |c: char| !c.is_ascii_alphanumeric() && !"+-=_".contains(c),
+        "_",
+    )
+}
+
+pub fn path_of(folder: &Path, signature: &str) -> PathBuf {
+    folder.join(format!("{}.toml", file_name(signature)))
+}
+
+pub fn is_from_hardware(file: &CaseFile) -> bool {
+    file.observed
+        .as_ref()
+        .is_some_and(|observed| !observed.environment.simulated)
+}
+
+/// Of two files with one signature, the higher is kept. Hardware comes first.
+fn worth(file: &CaseFile) -> (bool, bool, bool) {
+    let facts = file.finding.as_ref();
+    (
+        is_from_hardware(file),
+        facts.is_some_and(|facts| facts.confirmed),
+        facts.is_some_and(|facts| facts.minimized),
+    )
+}
+
+/// Saves a finding under its signature, unless as good a one is there. Returns that path.
+pub fn save_finding(folder: &Path, file: &CaseFile) -> io::Result<PathBuf> {
+    let path = path_of(
+        folder,
+        file.finding
+            .as_ref()
+            .map_or("finding", |facts| &facts.signature),
+    );
+    fs::create_dir_all(folder)?;
+    // Other campaigns may share the folder. Where locks are missing, writes are still atomic.
+    let lock = File::open(folder)?;
+    let _ = lock.lock();
+    match CaseFile::read(&path) {
+        Ok(present) if worth(&present) >= worth(file) => return Ok(path),
+        _ if path.exists() => keep_copy(folder, &path)?,
+        _ => {}
+    }
+    write_case_text(&path, &file.to_toml()).map(|()| path)
+}
+
+fn keep_copy(folder: &Path, path: &Path) -> io::Result<()> {
+    let bytes = fs::read(path)?;
+    let name = format!("replaced-{:016x}.toml", random::digest(&bytes));
+    write_atomically(&folder.join(ORIGINALS).join(name), &bytes)
+}
+
+/// Moves a finding among the originals, because a simpler one has the same cause.
+pub fn retire(folder: &Path, path: &Path) -> io::Result<()> {
+    keep_copy(folder, path)?;
+    fs::remove_file(path)
+}
+
+/// The inputs in a corpus folder, in the order of their names.
+pub fn read_inputs(folder: &Path) -> impl Iterator<Item = Vec<u8>> {
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
+    paths.sort();
+    paths
+        .into_iter()
+        .filter(|path| path.is_file())
+        .filter_map(|path| read_bytes(&path).ok())
+}
+
+/// Any bytes are an input, so a torn or missing one does no harm and is not worth a wait.
+pub fn write_input(folder: &Path, input: &[u8]) {
+    let _ = fs::write(
+        folder.join(format!("{:016x}", random::digest(input))),
+        input,
+    );
+}

@@ -1,0 +1,318 @@
+//! Keeps a worker running on one device, and turns its failures into saved findings.
+
+use super::{
+    Isolated, Known, Plan, Stats, Stop,
+    child::{Child, Inherit, Watched},
+    interrupted,
+    journal::Input,
+    known::Symptom,
+    link::{Order, Report, Suspect},
+    reproduce::{Prober, sequence},
+    store,
+    triage::{Triaged, file_of, shrink},
+};
+use crate::case::{Case, CaseFile, Failure, FindingFacts};
+use crate::judge::Kind;
+use serde::{Deserialize, Serialize};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::atomic::Ordering::Relaxed,
+    time::Instant,
+};
+
+/// How many workers in a row may end without finishing a batch.
+const BARREN_WORKERS: u32 = 8;
+
+/// A finding of this run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Found {
+    /// Where it is saved, if anywhere could be found.
+    pub file: Option<PathBuf>,
+    #[serde(flatten)]
+    pub facts: FindingFacts,
+}
+
+pub enum Event {
+    /// What was counted since the last one, and the batch to resume from.
+    Progress(Box<Stats>, u64),
+    Found(Box<Found>),
+    /// The finding with this signature gave way to a simpler one of the same cause.
+    Retired(String),
+    Note(String),
+}
+
+pub struct Campaign<'a> {
+    pub device: Isolated,
+    out: PathBuf,
+    stop_at_first: bool,
+    /// Each cause, its signature, and whether this run made its file.
+    causes: Vec<(Known, String, bool)>,
+    notify: Box<dyn FnMut(Event) + 'a>,
+}
+
+impl<'a> Campaign<'a> {
+    pub fn new(
+        device: Isolated,
+        out: PathBuf,
+        stop_at_first: bool,
+        notify: impl FnMut(Event) + 'a,
+    ) -> Self {
+        Self {
+            device,
+            out,
+            stop_at_first,
+            causes: Vec::new(),
+            notify: Box::new(notify),
+        }
+    }
+
+    pub(super) fn known(&self) -> Vec<Known> {
+        self.causes
+            .iter()
+            .map(|(known, ..)| known.clone())
+            .collect()
+    }
+
+    pub(super) fn is_done(&self) -> bool {
+        self.stop_at_first && !self.causes.is_empty()
+    }
+
+    pub(super) fn tell(&mut self, event: Event) {
+        (self.notify)(event);
+    }
+
+    /// Runs until the plan's cases are done or `time_is_up`.
+    pub fn run(&mut self, mut plan: Plan, time_is_up: &dyn Fn() -> bool) -> Result<(), Stop> {
+        let mut barren = 0;
+        while !self.is_done() && !time_is_up() {
+            if self
+                .causes
+                .iter()
+                .any(|(known, ..)| known.faults && known.features.is_empty())
+            {
+                return Err(Stop::Unusable("even the simplest case faults it".into()));
+            }
+            self.device.close();
+            let mut worker = self.device.start_child(Inherit::Messages)?;
+            worker.link.send(&Order::Fuzz(plan.clone(), self.known()));
+            if self.supervise(&mut worker, &plan, time_is_up)? {
+                break;
+            }
+            let next_batch = worker.journal.pages().next_batch.load(Relaxed);
+            barren = if next_batch > plan.first_batch + 1 {
+                0
+            } else {
+                barren + 1
+            };
+            if barren > BARREN_WORKERS + 4 * self.causes.len() as u32 {
+                return Err(Stop::Unusable(format!(
+                    "{barren} workers in a row ended before they finished a batch"
+                )));
+            }
+            plan.first_batch = plan.first_batch.max(next_batch);
+        }
+        Ok(())
+    }
+
+    /// Returns whether the worker finished, rather than failed.
+    fn supervise(
+        &mut self,
+        worker: &mut Child,
+        plan: &Plan,
+        time_is_up: &dyn Fn() -> bool,
+    ) -> Result<bool, Stop> {
+        let case_of = |input: &Input| plan.workload.case(input);
+        let mut finishing: Option<Instant> = None;
+        loop {
+            if finishing.is_none() && (self.is_done() || time_is_up() || interrupted()) {
+                worker.link.send(&Order::Finish);
+                finishing = Some(Instant::now());
+            }
+            match worker.watch(self.device.settings.timeout)? {
+                Watched::Report(Report::Progress(stats)) => {
+                    let next_batch = worker.journal.pages().next_batch.load(Relaxed);
+                    self.tell(Event::Progress(stats, next_batch.max(plan.first_batch)));
+                }
+                Watched::Report(Report::Suspect(suspect)) => {
+                    let worker_is_lost = !suspect.certain || suspect.outcome.faulted;
+                    if !self.is_done() {
+                        self.investigate(&suspect, worker, &case_of)?;
+                    }
+                    if worker_is_lost {
+                        return Ok(false);
+                    }
+                    if !self.is_done() {
+                        worker.link.send(&Order::GoOn(self.known()));
+                    }
+                }
+                Watched::Report(Report::Finished) => return Ok(true),
+                Watched::Failed(failure) => {
+                    return self
+                        .investigate_death(failure, worker, &case_of)
+                        .map(|()| false);
+                }
+                Watched::Ended(status) => {
+                    self.tell(Event::Note(format!(
+                        "the worker ended ({status}); starting another"
+                    )));
+                    return Ok(false);
+                }
+                // Someone is waiting, and the worker is stuck in a call.
+                _ if interrupted()
+                    && finishing.is_some_and(|since| since.elapsed().as_secs() >= 1) =>
+                {
+                    return Ok(true);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub(super) fn investigate_death(
+        &mut self,
+        failure: Failure,
+        worker: &Child,
+        case_of: &dyn Fn(&Input) -> Case,
+    ) -> Result<(), Stop> {
+        let journal = worker.journal.pages();
+        let cases: Vec<_> = journal
+            .inputs(journal.batch())
+            .iter()
+            .map(case_of)
+            .collect();
+        if cases.is_empty() {
+            return Ok(());
+        }
+        let suspect = Suspect::of_batch(
+            &self.device.oracle,
+            cases,
+            journal.batch(),
+            journal.trace.case(),
+            failure,
+            true,
+        );
+        self.investigate(&suspect, worker, case_of)
+    }
+
+    pub(super) fn investigate(
+        &mut self,
+        suspect: &Suspect,
+        worker: &Child,
+        case_of: &dyn Fn(&Input) -> Case,
+    ) -> Result<(), Stop> {
+        let history = |length: usize| {
+            let numbers = suspect.batch.end.saturating_sub(length as u64)..suspect.batch.end;
+            worker
+                .journal
+                .pages()
+                .inputs(numbers)
+                .iter()
+                .map(case_of)
+                .collect::<Vec<_>>()
+        };
+        if suspect.outcome.faulted {
+            self.device.count_fault();
+        }
+        let Some(finding) = suspect.outcome.finding() else {
+            return self.device.check();
+        };
+        let mut original = suspect.case.clone();
+        if !suspect.certain {
+            let mut batch = history(suspect.batch.clone().count());
+            batch.truncate(
+                batch
+                    .iter()
+                    .rposition(|case| case.misuse(&self.device.oracle.limits).is_none())
+                    .map_or(0, |last| last + 1),
+            );
+            original = sequence(&batch, true).unwrap_or(original);
+        }
+        let mut file = file_of(&self.device, &original, &suspect.outcome);
+        self.save(&file, store::save_original);
+
+        let reproduced = Prober {
+            device: &mut self.device,
+            symptom: Symptom::of(finding),
+        }
+        .reproduce(suspect, history);
+        let triaged = match reproduced {
+            Ok(Some((case, outcome))) => shrink(&mut self.device, case, outcome),
+            Ok(None) if matches!(finding.kind, Kind::Hang | Kind::Leak) => None,
+            unconfirmed => {
+                file.finding
+                    .iter_mut()
+                    .for_each(|facts| facts.signature = format!("{}+unconfirmed", facts.kind));
+                let known = Known::new(&suspect.case, finding, false);
+                Some(Triaged {
+                    file,
+                    known,
+                    stop: unconfirmed.err(),
+                })
+            }
+        };
+        self.device.close();
+        match triaged {
+            Some(triaged) => self.keep(triaged),
+            None => {
+                self.tell(Event::Note(format!(
+                    "{}, but not again in a fresh process: no finding",
+                    finding.summary
+                )));
+                Ok(())
+            }
+        }
+    }
+
+    /// Saves a finding, unless this run already has its cause.
+    pub fn keep(&mut self, Triaged { file, known, stop }: Triaged) -> Result<(), Stop> {
+        let facts = file.finding.clone().unwrap_or_default();
+        let is_the_cause = |(other, signature, _): &(Known, String, bool)| {
+            other.covers(&known) || *signature == facts.signature
+        };
+        if !self.causes.iter().any(is_the_cause) {
+            let is_new = !store::path_of(&self.out, &facts.signature).exists();
+            let path = self.save(&file, store::save_finding);
+            if path.is_some() && facts.confirmed {
+                self.retire_covered_by(&known);
+            }
+            self.causes.push((known, facts.signature.clone(), is_new));
+            self.tell(Event::Found(Found { file: path, facts }.into()));
+        }
+        stop.map_or(Ok(()), Err)
+    }
+
+    fn retire_covered_by(&mut self, known: &Known) {
+        let out = &self.out;
+        let retires = |(other, signature, is_new): &mut (Known, String, bool)| {
+            *is_new
+                && known.covers(other)
+                && store::retire(out, &store::path_of(out, signature)).is_ok()
+        };
+        for (_, signature, _) in self.causes.extract_if(.., retires).collect::<Vec<_>>() {
+            self.tell(Event::Retired(signature));
+        }
+    }
+
+    /// If the folder fails, as on a full disk, tries the temporary folder and then the terminal.
+    fn save(
+        &mut self,
+        file: &CaseFile,
+        save: fn(&Path, &CaseFile) -> io::Result<PathBuf>,
+    ) -> Option<PathBuf> {
+        let error = match save(&self.out, file) {
+            Ok(path) => return Some(path),
+            Err(error) => format!("cannot save to {}: {error}", self.out.display()),
+        };
+        let rescued = save(
+            &std::env::temp_dir().join(format!("texfuzz-{}", std::process::id())),
+            file,
+        )
+        .ok();
+        self.tell(Event::Note(match &rescued {
+            Some(path) => format!("{error}; saved as {} instead", path.display()),
+            None => format!("{error}; the case follows\n{}", file.to_toml()),
+        }));
+        rescued
+    }
+}

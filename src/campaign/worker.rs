@@ -1,0 +1,324 @@
+//! A campaign's worker. One thread submits batches to the driver, which gets slower with more,
+//! while the others generate and judge.
+
+use super::{
+    Known, Outcome, Stats,
+    child::Served,
+    inputs::{self, Coverage},
+    journal::Input,
+    link::{Link, Order, Report, Suspect},
+    resident_bytes, store,
+};
+use crate::{
+    case::{Case, Failure, Observation, Step, features, features::Features},
+    driver::DeviceInfo,
+    generate::{self, Scale},
+    judge::{Finding, Oracle},
+    run::Prepared,
+};
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
+use serde::{Deserialize, Serialize};
+use std::{
+    collections::VecDeque,
+    ops::Range,
+    path::PathBuf,
+    sync::{
+        Arc, Mutex, RwLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    thread,
+    time::{Duration, Instant},
+};
+
+/// How many batches are generated ahead. It is part of what a seed means.
+const BATCHES_AHEAD: u64 = 12;
+pub(super) const REPORT_INTERVAL: Duration = Duration::from_millis(100);
+/// Every so many batches, one case churns enough objects for a small leak to show.
+const LEAK_PROBE_BATCHES: u64 = 16_384;
+const LEAK_PROBE: Step = Step::Recreate {
+    texture: 0,
+    times: 100_000,
+};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub seed: u64,
+    /// Tells shards and devices apart.
+    pub part: u64,
+    pub first_batch: u64,
+    pub cases: Option<u64>,
+    pub cases_per_kernel: u64,
+    /// Threads that generate and judge.
+    pub threads: usize,
+    pub corpus: Option<PathBuf>,
+    pub workload: Workload,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Workload {
+    Mixed,
+    /// Only the benchmark's case.
+    Baseline,
+}
+
+impl Workload {
+    pub(super) fn case(self, input: &Input) -> Case {
+        match self {
+            Self::Mixed => generate::case(input, Scale::Campaign),
+            Self::Baseline => generate::baseline(input),
+        }
+    }
+}
+
+#[derive(Default)]
+struct Batch {
+    inputs: Vec<Input>,
+    cases: Vec<Prepared>,
+    /// Those that had a pair of features not seen when the batch was made.
+    novel: Vec<(Input, Features)>,
+}
+
+enum Job {
+    Generate(u64, Arc<Coverage>, Sender<Batch>),
+    Judge(Vec<Prepared>, Vec<Observation>, Range<u64>),
+}
+
+/// What all the worker's threads share.
+struct Shared<'a> {
+    plan: &'a Plan,
+    link: &'a Link,
+    info: DeviceInfo,
+    oracle: Oracle,
+    stats: Mutex<Stats>,
+    known: RwLock<Vec<Known>>,
+    /// Held while a suspect waits for its answer. It also counts how often each cause recurred.
+    answers: Mutex<(Receiver<Vec<Known>>, Vec<u64>)>,
+    finishing: Arc<AtomicBool>,
+}
+
+const UNPOISONED: &str = "a panic ends the process";
+
+pub(super) fn fuzz(served: &mut Served, plan: &Plan, known: Vec<Known>) {
+    let (link, (answer, answers)) = (served.link.clone(), unbounded());
+    let shared = Shared {
+        plan,
+        link: &link,
+        info: served.runner.device.info.clone(),
+        oracle: served.oracle,
+        stats: Mutex::default(),
+        known: RwLock::new(known),
+        answers: Mutex::new((answers, Vec::new())),
+        finishing: Arc::default(),
+    };
+    let (orders, finishing) = (link.clone(), shared.finishing.clone());
+    thread::spawn(move || {
+        while let Ok(Order::GoOn(known)) = orders.receive() {
+            let _ = answer.send(known);
+        }
+        finishing.store(true, Relaxed);
+    });
+    let failed = thread::scope(|scope| {
+        let (jobs, queue) = unbounded();
+        for _ in 0..plan.threads {
+            let (shared, queue) = (&shared, queue.clone());
+            scope.spawn(move || queue.iter().for_each(|job| shared.work(job)));
+        }
+        shared.submit(served, &jobs).err()
+    });
+    shared.report_progress();
+    link.send(&failed.map_or(Report::Finished, Report::Suspect));
+    // The supervisor ends this process. Leaving by itself could hang in a ruined driver.
+    loop {
+        thread::park();
+    }
+}
+
+impl Shared<'_> {
+    /// Fails with a guess at the culprit if a batch fails as a whole.
+    fn submit(&self, served: &mut Served, jobs: &Sender<Job>) -> Result<(), Box<Suspect>> {
+        let mut coverage = Arc::new(self.load_corpus());
+        let (mut ahead, mut ordered) = (VecDeque::new(), self.plan.first_batch);
+        let (mut reported, mut kernels) = (Instant::now(), 0);
+        for number in self.plan.first_batch.. {
+            if self.finishing.load(Relaxed) || inputs::case_numbers(self.plan, number).is_empty() {
+                break;
+            }
+            while ordered < number + BATCHES_AHEAD {
+                let (sender, receiver) = bounded(1);
+                let _ = jobs.send(Job::Generate(ordered, coverage.clone(), sender));
+                ahead.push_back(receiver);
+                ordered += 1;
+            }
+            let Some(batch) = ahead.pop_front().and_then(|batch| batch.recv().ok()) else {
+                break;
+            };
+            self.learn(&mut coverage, &batch.novel);
+            served.journal.next_batch.store(number + 1, Relaxed);
+            let numbers = served.journal.begin_batch(batch.inputs.iter());
+            match served.runner.run_batch(&batch.cases) {
+                Ok(observations) => drop(jobs.send(Job::Judge(batch.cases, observations, numbers))),
+                Err(failure) => return Err(self.blame_batch(served, &batch, numbers, failure)),
+            }
+            let mut stats = self.stats.lock().expect(UNPOISONED);
+            stats.kernels += served.runner.modules_loaded()
+                - std::mem::replace(&mut kernels, served.runner.modules_loaded());
+            stats.feature_pairs = coverage.pairs;
+            drop(stats);
+            if reported.elapsed() > REPORT_INTERVAL {
+                self.report_progress();
+                reported = Instant::now();
+            }
+        }
+        Ok(())
+    }
+
+    fn blame_batch(
+        &self,
+        served: &Served,
+        batch: &Batch,
+        numbers: Range<u64>,
+        failure: Failure,
+    ) -> Box<Suspect> {
+        let cases = batch
+            .cases
+            .iter()
+            .map(|prepared| prepared.case.clone())
+            .collect();
+        Suspect::of_batch(
+            &self.oracle,
+            cases,
+            numbers,
+            served.journal.trace.case(),
+            failure,
+            served.runner.is_ruined(),
+        )
+        .into()
+    }
+
+    fn load_corpus(&self) -> Coverage {
+        let mut coverage = Coverage::default();
+        for bytes in self
+            .plan
+            .corpus
+            .iter()
+            .flat_map(|folder| store::read_inputs(folder))
+        {
+            let input = inputs::input_of(&bytes);
+            coverage.add(&input, features::of(&self.plan.workload.case(&input)));
+        }
+        coverage
+    }
+
+    fn learn(&self, coverage: &mut Arc<Coverage>, novel: &[(Input, Features)]) {
+        for (input, features) in novel {
+            if Arc::make_mut(coverage).add(input, *features)
+                && let Some(folder) = &self.plan.corpus
+            {
+                store::write_input(folder, input);
+            }
+        }
+    }
+
+    fn report_progress(&self) {
+        let stats = std::mem::take(&mut *self.stats.lock().expect(UNPOISONED));
+        self.link.send(&Report::Progress(
+            Stats {
+                resident_bytes: resident_bytes(),
+                ..stats
+            }
+            .into(),
+        ));
+    }
+
+    fn work(&self, job: Job) {
+        match job {
+            Job::Generate(..) if self.finishing.load(Relaxed) => {}
+            Job::Generate(number, coverage, done) => {
+                drop(done.send(self.generate(number, &coverage)))
+            }
+            Job::Judge(cases, observations, numbers) => self.judge(cases, observations, &numbers),
+        }
+    }
+
+    fn generate(&self, number: u64, coverage: &Coverage) -> Batch {
+        let (mut batch, mut skipped) = (Batch::default(), 0);
+        let known = self.known.read().expect(UNPOISONED).clone();
+        let mut probe_due = (number + 1).is_multiple_of(LEAK_PROBE_BATCHES);
+        for input in inputs::batch(self.plan, number, coverage) {
+            let mut case = self.plan.workload.case(&input);
+            let features = features::of(&case);
+            if coverage.lacks_a_pair_of(features) {
+                batch.novel.push((input, features));
+            }
+            if known
+                .iter()
+                .any(|known| known.faults && features.may_shrink_to(known.features))
+            {
+                skipped += 1;
+                continue;
+            }
+            if std::mem::take(&mut probe_due) {
+                case.steps.insert(0, LEAK_PROBE);
+            }
+            batch.inputs.push(input);
+            batch.cases.push(Prepared::new(case, &self.info));
+        }
+        self.stats.lock().expect(UNPOISONED).skipped += skipped;
+        batch
+    }
+
+    fn judge(&self, cases: Vec<Prepared>, observations: Vec<Observation>, numbers: &Range<u64>) {
+        let mut stats = Stats::default();
+        for (position, (Prepared { case, .. }, observation)) in
+            cases.into_iter().zip(observations).enumerate()
+        {
+            let judgement = self.oracle.judge(&case, &observation);
+            stats.count(&case, &observation, &judgement);
+            if let Some(finding) = judgement.verdict.finding() {
+                self.stats
+                    .lock()
+                    .expect(UNPOISONED)
+                    .add(&std::mem::take(&mut stats));
+                self.raise(features::of(&case), finding, || {
+                    let outcome = Outcome::new(&self.oracle, &case, observation, false);
+                    Suspect {
+                        case: case.clone(),
+                        outcome,
+                        batch: numbers.clone(),
+                        position,
+                        certain: true,
+                    }
+                });
+            }
+        }
+        self.stats.lock().expect(UNPOISONED).add(&stats);
+    }
+
+    /// Hands a failure to the supervisor and waits, unless a known cause may explain it. Ever
+    /// fewer of those go on as well, in case another cause hides among them.
+    fn raise(&self, features: Features, finding: &Finding, suspect: impl FnOnce() -> Suspect) {
+        let mut guard = self.answers.lock().expect(UNPOISONED);
+        let (answers, recurrences) = &mut *guard;
+        let cause = self
+            .known
+            .read()
+            .expect(UNPOISONED)
+            .iter()
+            .position(|known| known.may_explain(features, finding));
+        if let Some(cause) = cause {
+            recurrences.resize(recurrences.len().max(cause + 1), 0);
+            recurrences[cause] += 1;
+            if finding.deviation.is_some()
+                || recurrences[cause] < 8
+                || !recurrences[cause].is_power_of_two()
+            {
+                return;
+            }
+        }
+        self.report_progress();
+        self.link.send(&Report::Suspect(suspect().into()));
+        if let Ok(known) = answers.recv() {
+            *self.known.write().expect(UNPOISONED) = known;
+        }
+    }
+}

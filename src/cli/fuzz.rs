@@ -1,0 +1,230 @@
+//! `texfuzz fuzz`
+
+use super::{
+    Common, Done, Status,
+    common::{Devices, seconds},
+    files::shown,
+    status_of, summary,
+};
+use crate::{
+    campaign::{
+        self, Assignment, DEFAULT_OUT, Event, Isolated, Shard, Workload, record::Record, store,
+    },
+    case::{features::Features, printable},
+    random,
+};
+use indicatif::{HumanCount, MultiProgress, ProgressBar, ProgressStyle};
+use std::{
+    fs,
+    path::PathBuf,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
+    time::{Duration, Instant, SystemTime},
+};
+
+/// Where there is no terminal to redraw, the status is logged this often.
+const LOG_INTERVAL: Duration = Duration::from_secs(10);
+
+/// Run a campaign, and save one minimized case for each cause of failure
+#[derive(clap::Args)]
+#[command(
+    after_help = "Examples:\n  texfuzz fuzz --seconds 60\n  texfuzz fuzz --device all --seed 7 --shard 0/4 --seconds 3600 --out results/0"
+)]
+pub struct Arguments {
+    /// Stop after this long [default: at Ctrl-C]
+    #[arg(long, value_name = "N", value_parser = seconds)]
+    seconds: Option<Duration>,
+    /// Stop after this many cases on each device
+    #[arg(long, value_name = "N")]
+    cases: Option<u64>,
+    /// The same seed gives the same cases [default: random; 0 with --shard]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Where findings go; if given, a record of the run goes there too [default: crash-repros]
+    #[arg(long, value_name = "DIR", env = "TEXFUZZ_OUT")]
+    out: Option<PathBuf>,
+    /// Stop after the first finding
+    #[arg(long)]
+    stop_at_first: bool,
+    /// Do part I of N, counted from 0; a part that was cut short resumes
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Start from the inputs in this folder, and add those with new pairs of features
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+    /// Threads that generate and judge, for each device [default: the spare cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+pub fn run(arguments: &Arguments, common: &Common) -> Done {
+    let out = arguments.out.clone().unwrap_or_else(|| DEFAULT_OUT.into());
+    store::check_writable(&out)
+        .map_err(|error| format!("cannot write to {}: {error}", shown(&out)))?;
+    if let Some(corpus) = &arguments.corpus {
+        fs::create_dir_all(corpus)
+            .map_err(|error| format!("cannot use {}: {error}", shown(corpus)))?;
+    }
+    campaign::finish_cleanly_on_signals();
+    let (common, count) = common.for_fuzzing()?;
+    let ordinals: Vec<u32> = match common.device {
+        Devices::One(ordinal) => vec![ordinal],
+        Devices::All => (0..count).collect(),
+    };
+    let fresh_seed = || {
+        random::digest(format!("{:?} {}", SystemTime::now(), std::process::id()).as_bytes()) >> 32
+    };
+    let assignment = Assignment {
+        seed: arguments
+            .seed
+            .or(arguments.shard.map(|_| 0))
+            .unwrap_or_else(fresh_seed),
+        shard: arguments.shard,
+        place: 0,
+        places: ordinals.len() as u32,
+        time: arguments.seconds,
+        cases: arguments.cases,
+        threads: arguments.threads.map(usize::from),
+        corpus: arguments.corpus.clone(),
+        keeps_record: arguments.out.is_some() || arguments.shard.is_some(),
+        out,
+        stop_at_first: arguments.stop_at_first,
+        workload: Workload::Mixed,
+    };
+    let (display, any_found) = (MultiProgress::new(), AtomicBool::new(false));
+    let worst = thread::scope(|scope| {
+        let spawn = |(place, ordinal)| {
+            let assignment = Assignment {
+                place,
+                ..assignment.clone()
+            };
+            let (common, display, any_found) = (&common, &display, &any_found);
+            scope.spawn(move || {
+                status_of(fuzz_device(
+                    &assignment,
+                    ordinal,
+                    common,
+                    display,
+                    any_found,
+                ))
+            })
+        };
+        let threads: Vec<_> = (0..).zip(ordinals).map(spawn).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or(Status::CouldNotCheck))
+            .max()
+    });
+    worst.ok_or_else(|| "the driver shows no device".into())
+}
+
+fn fuzz_device(
+    assignment: &Assignment,
+    ordinal: u32,
+    common: &Common,
+    display: &MultiProgress,
+    any_found: &AtomicBool,
+) -> Done {
+    let name = if assignment.places > 1 {
+        format!("device {ordinal}: ")
+    } else {
+        String::new()
+    };
+    let device = Isolated::open(common.settings(ordinal)).map_err(|error| {
+        assignment.record_failure_to_start(ordinal, &error);
+        format!("{name}{error}")
+    })?;
+    let (profile, lead) = (
+        device.oracle.profile,
+        format!("{}{name}", summary::mark(device.info.environment.simulated)),
+    );
+    display.suspend(|| {
+        note!(
+            "{lead}fuzzing {} with seed {}",
+            printable(&device.info.environment.to_string()),
+            assignment.seed
+        )
+    });
+    let line = display
+        .add(ProgressBar::no_length().with_style(ProgressStyle::with_template("{wide_msg}")?));
+    let mut logged = Instant::now();
+    let record = assignment.carry_out(
+        device,
+        &|| assignment.stop_at_first && any_found.load(Relaxed),
+        |event, record| match event {
+            Event::Progress(..) if !line.is_hidden() => {
+                line.set_message(format!("{lead}{}", status(record)))
+            }
+            Event::Progress(..) if logged.elapsed() > LOG_INTERVAL => {
+                note!("{lead}{}", status(record));
+                logged = Instant::now();
+            }
+            Event::Progress(..) => {}
+            Event::Found(found) => {
+                any_found.store(true, Relaxed);
+                let text = format!("{lead}{}", summary::found(found));
+                display.suspend(|| {
+                    if common.json {
+                        note!("{text}")
+                    } else {
+                        say!("{text}")
+                    }
+                });
+            }
+            Event::Retired(signature) => display.suspend(|| {
+                note!(
+                    "{lead}{signature} has the same cause, and moves to {}/",
+                    store::ORIGINALS
+                )
+            }),
+            Event::Note(text) => display.suspend(|| note!("{lead}{text}")),
+        },
+    );
+    line.finish_and_clear();
+    if common.json {
+        say!("{}", serde_json::to_string(&record)?);
+    } else {
+        let lines = summary::campaign(
+            &record.stats,
+            profile,
+            record.seconds,
+            record.findings.len(),
+        );
+        display.suspend(|| say!("{lead}{}", lines.join(&format!("\n{lead}"))));
+    }
+    Ok(conclude(&record, &name))
+}
+
+fn status(record: &Record) -> String {
+    let Record {
+        seconds,
+        stats,
+        findings,
+        ..
+    } = record;
+    format!(
+        "{seconds:.0} s, {} ({} a second), {}, {}, {} of {} feature pairs, {} MiB",
+        summary::counted(stats.cases, "case"),
+        HumanCount((stats.cases as f64 / seconds) as u64),
+        summary::counted(stats.fetches().total(), "fetch"),
+        summary::counted(findings.len() as u64, "finding"),
+        HumanCount(stats.feature_pairs),
+        HumanCount(Features::PAIRS as u64),
+        stats.resident_bytes >> 20,
+    )
+}
+
+fn conclude(record: &Record, name: &str) -> Status {
+    let trouble = record.stopped.as_deref().or(record
+        .stats
+        .checked_nothing()
+        .then_some("no fetch was checked"));
+    trouble
+        .iter()
+        .for_each(|trouble| note!("texfuzz: {name}{trouble}"));
+    match (record.findings.is_empty(), trouble) {
+        (false, _) => Status::Finding,
+        (true, Some(_)) => Status::CouldNotCheck,
+        (true, None) => Status::Clean,
+    }
+}

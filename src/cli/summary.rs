@@ -1,0 +1,103 @@
+//! The words for counts and findings that several commands print.
+
+use super::files::shown;
+use crate::{
+    campaign::{Found, Stats},
+    case::{FindingFacts, printable},
+    judge::Tally,
+    model::Profile,
+};
+use indicatif::HumanCount;
+
+/// Goes before every line of results.
+pub fn mark(simulated: bool) -> &'static str {
+    if simulated { "[simulated] " } else { "" }
+}
+
+/// A count with its noun.
+pub fn counted(count: u64, noun: &str) -> String {
+    let ending = if count == 1 {
+        ""
+    } else if noun.ends_with("ch") {
+        "es"
+    } else {
+        "s"
+    };
+    format!("{} {noun}{ending}", HumanCount(count))
+}
+
+pub fn fetches(tally: Tally, profile: Profile) -> String {
+    let mut text = format!(
+        "{} judged exactly, {} by bounds",
+        counted(tally.exact, "fetch"),
+        HumanCount(tally.bounded)
+    );
+    if tally.open > 0 {
+        text += &format!(", {} left open by the documents", HumanCount(tally.open));
+    }
+    if profile == Profile::Documented && tally.total() > 0 {
+        // Rounded down, so that 100% means all.
+        let share =
+            (10_000 * u128::from(tally.like_hopper) / u128::from(tally.total())) as f64 / 100.0;
+        text += &format!("; {share:.2}% have Hopper's bits");
+    }
+    text
+}
+
+/// The closing lines of a campaign.
+pub fn campaign(stats: &Stats, profile: Profile, seconds: f64, findings: usize) -> Vec<String> {
+    let mut lines = vec![
+        format!(
+            "{} in {seconds:.1} s ({} a second): {} through references, {} with steps, {}, {} of features",
+            counted(stats.cases, "case"),
+            HumanCount((stats.cases as f64 / seconds) as u64),
+            HumanCount(stats.through_references),
+            HumanCount(stats.with_steps),
+            counted(stats.kernels, "kernel"),
+            counted(stats.feature_pairs, "pair"),
+        ),
+        format!("{} ({profile} profile)", fetches(stats.fetches(), profile)),
+        format!(
+            "{} misuse, {} unsupported, {} skipped",
+            HumanCount(stats.misuse),
+            HumanCount(stats.unsupported),
+            HumanCount(stats.skipped)
+        ),
+    ];
+    let deviations = stats
+        .known_deviations
+        .iter()
+        .map(|(name, &count)| format!("{name} {}", HumanCount(count)));
+    if !stats.known_deviations.is_empty() {
+        lines.push(format!(
+            "known deviations: {}",
+            deviations.collect::<Vec<_>>().join(", ")
+        ));
+    }
+    let from = if stats.failed > 0 {
+        format!(", from {}", counted(stats.failed, "failing case"))
+    } else {
+        String::new()
+    };
+    lines.push(format!("{}{from}", counted(findings as u64, "finding")));
+    lines
+}
+
+pub fn finding(facts: &FindingFacts) -> String {
+    let mut text = format!("finding ({}): {}", facts.kind, facts.summary);
+    if facts.failures < facts.trials {
+        text += &format!("; in {} of {} runs", facts.failures, facts.trials);
+    }
+    if !facts.minimized {
+        text += "; not fully minimized";
+    }
+    if !facts.confirmed {
+        text += "; not confirmed in a fresh process";
+    }
+    printable(&text)
+}
+
+pub fn found(found: &Found) -> String {
+    let place = found.file.as_deref().map_or("nowhere".into(), shown);
+    format!("{}; saved as {place}", finding(&found.facts))
+}

@@ -1,0 +1,73 @@
+//! The hooks of the cargo-fuzz target. Its options come from the environment.
+
+use super::{Common, Status, summary};
+use crate::campaign::{self, Campaign, DEFAULT_OUT, Event, Stats, Stop, libfuzzer};
+use clap::Parser;
+use std::{error::Error, path::PathBuf, time::Instant};
+
+pub use libfuzzer::{COUNTERS, run_input};
+
+#[derive(Parser)]
+struct Options {
+    #[arg(long, env = "TEXFUZZ_OUT", default_value = DEFAULT_OUT)]
+    out: PathBuf,
+    #[command(flatten)]
+    common: Common,
+}
+
+/// Returns only in the process that is to run libFuzzer's loop.
+pub fn start() {
+    match campaign::serve_if_child() {
+        Some(served) => libfuzzer::enter(served),
+        None => std::process::exit(supervise().unwrap_or_else(|error| {
+            note!("texfuzz: {error}");
+            Status::CouldNotCheck.code().into()
+        })),
+    }
+}
+
+fn supervise() -> Result<i32, Box<dyn Error>> {
+    let Options { out, common } = Options::parse_from(["texture"]);
+    campaign::store::check_writable(&out)
+        .map_err(|error| format!("cannot write to {}: {error}", out.display()))?;
+    campaign::finish_cleanly_on_signals();
+    let device = common.for_fuzzing()?.0.open()?;
+    let (profile, mark) = (
+        device.oracle.profile,
+        summary::mark(device.info.environment.simulated),
+    );
+    note!("{mark}fuzzing {}", device.info.environment);
+    let (started, mut stats, mut findings) = (Instant::now(), Stats::default(), 0);
+    let ended = Campaign::new(device, out, true, |event| match event {
+        Event::Progress(more, _) => stats.add(&more),
+        Event::Found(found) => {
+            findings += 1;
+            say!("{mark}{}", summary::found(&found));
+        }
+        Event::Note(text) => note!("{mark}{text}"),
+        Event::Retired(_) => {}
+    })
+    .run_libfuzzer();
+    let seconds = started.elapsed().as_secs_f64();
+    if common.json {
+        say!(
+            "{}",
+            serde_json::json!({ "seconds": seconds, "stats": stats })
+        );
+    } else if stats.cases > 0 {
+        summary::campaign(&stats, profile, seconds, findings)
+            .iter()
+            .for_each(|line| say!("{mark}{line}"));
+    }
+    match ended {
+        _ if findings > 0 => {
+            ended.err().iter().for_each(|stop| note!("texfuzz: {stop}"));
+            Ok(Status::Finding.code().into())
+        }
+        Ok(0) if stats.cases > 0 && stats.unsupported == stats.cases => {
+            Err("every case was unsupported".into())
+        }
+        Err(Stop::Interrupted) => Ok(0),
+        ended => Ok(ended?),
+    }
+}

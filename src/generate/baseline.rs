@@ -1,0 +1,39 @@
+//! The case that speeds are compared on.
+
+use crate::{
+    case::{
+        Binding, Case, Fetch, Filter, Format, Instruction, Layout, Pattern, Point, Points, Sampler,
+        Shape, Texels, Texture,
+    },
+    random::{Random, digest},
+};
+
+/// A 16×16 array of `f32`×4 with texels of its own, and 256 bilinear fetches through an object.
+pub fn baseline(bytes: &[u8]) -> Case {
+    let mut random = Random::new(digest(bytes));
+    let layout = Layout::array(Shape::D2, Format::F32, 4, [16, 16, 1]);
+    let texels = Texels::Generated {
+        pattern: Pattern::Ordinary,
+        seed: random.bits() as u32,
+    };
+    let texture = Texture {
+        layout,
+        texels: Texels::Bytes(texels.bytes(&layout, None)),
+        view: None,
+        sampler: Sampler {
+            filter: Filter::Linear,
+            ..Sampler::default()
+        },
+    };
+    let mut coordinate = || (16.0 * random.unit()) as f32;
+    let points = (0..256)
+        .map(|_| Point::at_floats([coordinate(), coordinate(), 0.0]))
+        .collect();
+    Case {
+        binding: Binding::Object,
+        ..Case::plain(
+            texture,
+            Fetch::new(Instruction::default(), Points::List(points)),
+        )
+    }
+}
