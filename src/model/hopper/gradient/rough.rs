@@ -56,10 +56,11 @@ impl Rough {
     /// How far it is from one coordinate to another. A huge one is infinitely far even from itself.
     #[inline]
     pub fn between(from: f32, to: f32) -> Self {
+        let difference = guarded_sum(unpack(to), unpack(-from));
         if from.abs() >= HUGE || to.abs() >= HUGE {
-            return Self::INFINITY;
+            return Self::INFINITY.with_sign(difference.significand);
         }
-        guarded_sum(unpack(to), unpack(-from))
+        difference
     }
 
     pub fn exponent(self) -> i32 {

@@ -61,15 +61,18 @@ impl OnCube {
     /// The way to another point along s, t and the face's normal. A neighbouring face is unfolded
     /// into the plane of this one, and the way to the opposite face leads through the cube.
     fn towards(&self, other: &Self, scale: Rough) -> Vector {
-        let mut way: Vector =
-            from_fn(|axis| Rough::between(self.position[axis], other.position[axis]) * scale);
         let [own, others] = [self.face, other.face].map(|face| face as usize / 2);
+        let [s, t] = cube::FACES[self.face as usize];
+        let frame = [s, t, (own, 1)];
+        let mut way = frame.map(|(axis, sign)| {
+            let [from, to] = [self, other].map(|point| point.position[axis] * f32::from(sign));
+            Rough::between(from, to) * scale
+        });
         if own != others {
-            way[others] = way[others].abs() + way[own].abs();
-            way[own] = Rough::ZERO;
+            let folded = usize::from(others == t.0);
+            way[folded] = way[folded].abs() + way[2].abs();
+            way[2] = Rough::ZERO;
         }
-        let [s, t] = cube::FACES[self.face as usize]
-            .map(|(axis, sign)| if sign < 0 { -way[axis] } else { way[axis] });
-        [s, t, way[own]]
+        way
     }
 }
