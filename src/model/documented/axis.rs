@@ -32,20 +32,22 @@ pub struct Axis {
     pub spread: Spread,
 }
 
-/// How far the probes of an anisotropic filter may lie from the coordinate: the larger of two
-/// distances.
+/// How far the probes of an anisotropic filter may lie to one side of the coordinate: the larger
+/// of two distances.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Spread {
     /// In the coordinate's units.
     pub distance: f64,
     /// In texels of the level that is read.
     pub texels: f64,
+    pub is_backward: bool,
 }
 
 impl Spread {
     pub const NONE: Self = Self {
         distance: 0.0,
         texels: 0.0,
+        is_backward: false,
     };
 }
 
@@ -120,7 +122,7 @@ impl Axis {
     /// Whether an anisotropic probe may lie outside the texture.
     pub fn spreads_outside(&self, extent: u32) -> bool {
         let extent = f64::from(extent);
-        self.spread != Spread::NONE && {
+        self.spread.texels > 0.0 && {
             let x = self.scaled(extent);
             x.lo < 0.0 || x.hi >= extent - 0.5 / WEIGHT_STEPS as f64
         }
@@ -136,7 +138,12 @@ impl Axis {
             false => (self.at.on_grid(TEXEL_STEPS), 1.0),
         };
         let spread = self.spread.texels.max(self.spread.distance * scale);
-        x + Interval::new(-spread, spread)
+        let forward = Interval::new(0.0, spread);
+        x + if self.spread.is_backward {
+            -forward
+        } else {
+            forward
+        }
     }
 
     /// The same with its offset (PTX-3), brought near the texture.

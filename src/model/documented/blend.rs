@@ -39,10 +39,10 @@ impl Filtering<'_> {
     }
 
     pub fn blend(&self, value: impl Fn(&Tap) -> Interval) -> Blend {
-        let mut blend = Blend::of_level(&self.lower.taps, &value);
+        let mut blend = Blend::of_level(self.lower, &value);
         let mut splits = self.lower.splits;
         if let Some((upper, weight)) = self.upper {
-            blend = blend.mixed(Blend::of_level(&upper.taps, &value), weight);
+            blend = blend.mixed(Blend::of_level(upper, &value), weight);
             splits = splits.max(upper.splits) + u32::from(weight.hi > 0.0 && weight.lo < 1.0);
         }
         // A product of fractions may be rounded to a whole step, after each factor (FLT-5). Each
@@ -62,9 +62,21 @@ impl Filtering<'_> {
 }
 
 impl Blend {
+    fn of_level(footprint: &Footprint, value: &impl Fn(&Tap) -> Interval) -> Self {
+        let Some(opposite) = footprint.opposite else {
+            return Self::of_taps(&footprint.taps, value);
+        };
+        let (forward, backward) = footprint.taps.split_at(opposite);
+        let mut both = Self::of_taps(forward, value)
+            .mixed(Self::of_taps(backward, value), Interval::exactly(0.5));
+        // Rounding may move weight from one side to the other.
+        both.leverage += (both.texels.hi - both.texels.lo).max(0.0);
+        both
+    }
+
     /// Since the weights add up to 1, the sum is any centre plus the weighted distances from it,
     /// and each distance can take the worst end of its own weight's range.
-    fn of_level(taps: &[Tap], value: &impl Fn(&Tap) -> Interval) -> Self {
+    fn of_taps(taps: &[Tap], value: &impl Fn(&Tap) -> Interval) -> Self {
         let mut blend = Self {
             sum: Interval::EMPTY,
             texels: Interval::EMPTY,
@@ -107,7 +119,7 @@ impl Blend {
         blend
     }
 
-    /// Blends two levels (LOD-3). The sum is linear in the weight, so its ends bound it.
+    /// Blends two levels (LOD-3), or two sides. The sum is linear in the weight, so its ends bound it.
     fn mixed(self, upper: Self, weight: Interval) -> Self {
         let may_be_nan = self.may_be_nan || upper.may_be_nan;
         if weight.hi == 0.0 {

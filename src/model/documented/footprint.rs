@@ -42,10 +42,30 @@ pub struct Footprint {
     pub taps: Vec<Tap>,
     /// How many axes may share the weight between two texels.
     pub splits: u32,
+    /// Where the taps of the opposite probes start, under an anisotropic filter.
+    pub opposite: Option<usize>,
     pub has_border: bool,
 }
 
 impl Footprint {
+    /// The probes of an anisotropic filter come in pairs, one to each side of the coordinate.
+    pub fn of_pairs(image: &Image, level: u32, site: &Site, reach: [Reach; 3]) -> Option<Self> {
+        let mut mirrored = *site;
+        mirrored
+            .axes
+            .iter_mut()
+            .for_each(|axis| axis.spread.is_backward ^= true);
+        let (mut both, other) = (
+            Self::new(image, level, site, reach)?,
+            Self::new(image, level, &mirrored, reach)?,
+        );
+        both.opposite = Some(both.taps.len());
+        both.taps.extend(other.taps);
+        both.splits = both.splits.max(other.splits);
+        both.has_border |= other.has_border;
+        Some(both)
+    }
+
     /// `None` if the texels are too many, or not defined.
     pub fn new(image: &Image, level: u32, site: &Site, reach: [Reach; 3]) -> Option<Self> {
         let level = image.level(level)?;
@@ -84,6 +104,7 @@ impl Footprint {
         }
         Some(Self {
             splits: spans.iter().map(|span| u32::from(span.splits())).sum(),
+            opposite: None,
             has_border: taps.iter().any(|tap| tap.texel.is_none()),
             taps,
         })

@@ -146,6 +146,7 @@ impl Gradients {
                 distance: reach * outermost / f64::from(probes),
                 texels: texels
                     * (reach * scale[axis] / major.lo + DIRECTION_ERROR).min(LENGTH_ERROR),
+                is_backward: false,
             }
         };
         Probing {

@@ -181,11 +181,21 @@ impl<'a> Sampling<'a> {
                 .into_iter()
                 .flatten()
             {
-                for (axis, spread) in site.axes.iter_mut().zip(probing.spreads).take(axes) {
-                    axis.spread = spread;
+                let level =
+                    Request::Derived(probing.level + Interval::exactly(-f64::from(skipped)));
+                // A line of probes lies along one of the diagonals of the box that holds it.
+                let diagonals = if probing.probes > 1 {
+                    1 << (axes - 1)
+                } else {
+                    1
+                };
+                for diagonal in 0..diagonals {
+                    for (index, axis) in site.axes.iter_mut().enumerate().take(axes) {
+                        axis.spread = probing.spreads[index];
+                        axis.spread.is_backward = diagonal >> index & 1 == 1;
+                    }
+                    self.levels(&site, filter, level, probing.probes);
                 }
-                let level = probing.level + Interval::exactly(-f64::from(skipped));
-                self.levels(&site, filter, Request::Derived(level), probing.probes);
             }
         }
     }
@@ -225,7 +235,10 @@ impl<'a> Sampling<'a> {
         } else {
             Reach::Point
         };
-        let footprint = |level| Footprint::new(image, level, site, [reach; 3]);
+        let footprint = |level| match probes {
+            1 => Footprint::new(image, level, site, [reach; 3]),
+            _ => Footprint::of_pairs(image, level, site, [reach; 3]),
+        };
         let blends_levels = self.unit.sampler.mip_filter == Filter::Linear;
         let mut next = None;
         for level in levels.lo as u32..=levels.hi as u32 {

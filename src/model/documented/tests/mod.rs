@@ -1,26 +1,22 @@
 //! The documented oracle against recordings, against the Hopper model and against wrong answers.
 
 mod exactness;
+mod examples;
 mod soundness;
 mod tightness;
 
-use super::{Allowed, Unit};
+use super::{Allowed, Unit, WordSet};
 use crate::case::{Case, Instruction, Limits, Op, Point, Source, State, Step};
-use crate::generate::{self, Scale};
+
 use crate::model::deviation;
-use crate::random::Random;
+use crate::testing::random_cases;
+
+/// Points to take from a fetch: all that a recording has.
+const POINTS: usize = 48;
 
 /// Seeded cases from the whole generator that break no requirement.
-fn valid_cases(seed: u64) -> impl Iterator<Item = Case> {
-    any_cases(seed).filter(|case| case.misuse(&Limits::DOCUMENTED).is_none())
-}
-
-fn any_cases(seed: u64) -> impl Iterator<Item = Case> {
-    let (mut random, mut bytes) = (Random::new(seed), vec![0; generate::INPUT_BYTES]);
-    std::iter::repeat_with(move || {
-        random.fill(&mut bytes);
-        generate::case(&bytes, Scale::Small)
-    })
+fn valid_cases(seed: u64, count: usize) -> impl Iterator<Item = Case> {
+    random_cases(seed, count).filter(|case| case.misuse(&Limits::DOCUMENTED).is_none())
 }
 
 /// Visits each texture instruction of each launch, with the texture and its points.
@@ -30,7 +26,7 @@ fn each_instruction(case: &Case, mut visit: impl FnMut(Source, Instruction, &[Po
         state.apply(step);
         let fetches = case.fetches.iter().filter(|_| *step == Step::Fetch);
         for fetch in fetches.filter(|fetch| fetch.instruction.op != Op::Load) {
-            let points: Vec<_> = fetch.all_points().take(64).collect();
+            let points: Vec<_> = fetch.all_points().take(POINTS).collect();
             for &texture in &fetch.textures {
                 visit(state.source(texture), fetch.instruction, &points);
             }

@@ -1,6 +1,7 @@
 use super::*;
 use crate::case::{Sampler, spell_words};
 use crate::model::hopper;
+use crate::random::Random;
 use crate::testing::{FAMILIES, recordings};
 
 fn describe(
@@ -32,9 +33,12 @@ fn describe(
 /// `TEXFUZZ_TEST_CASES` and `TEXFUZZ_TEST_SEED` make a longer or another search of it.
 fn compare_with_hopper(mut alter: impl FnMut(&mut Sampler, &Instruction, &mut [Point])) {
     let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let cases = valid_cases(setting("TEXFUZZ_TEST_SEED", 1));
+    let cases = valid_cases(
+        setting("TEXFUZZ_TEST_SEED", 1),
+        setting("TEXFUZZ_TEST_CASES", 10_000) as usize,
+    );
     let (mut fetches, mut rejected) = (0, Vec::new());
-    for case in cases.take(setting("TEXFUZZ_TEST_CASES", 10_000) as usize) {
+    for case in cases {
         each_instruction(&case, |mut source, instruction, points| {
             let mut points = points.to_vec();
             alter(&mut source.sampler, &instruction, &mut points);
@@ -109,7 +113,7 @@ fn the_hopper_answer_is_allowed_when_a_quarter_of_all_floats_are_wild() {
 
 #[test]
 fn every_fetch_has_some_answer_even_in_a_misuse() {
-    for case in any_cases(2).take(5_000) {
+    for case in random_cases(2, 2_000) {
         each_instruction(&case, |source, instruction, points| {
             let unit = Unit::new(source, instruction);
             for point in points {

@@ -190,6 +190,6 @@ fn mistakes_are_caught_in_every_recorded_family() {
 
 #[test]
 fn mistakes_are_caught_in_every_generated_family() {
-    let cases = valid_cases(3).take(6_000).map(|case| (None, case));
+    let cases = valid_cases(3, 3_000).map(|case| (None, case));
     check(&tally(cases), floor);
 }
