@@ -25,6 +25,7 @@ pub use {
     inputs::Shard,
     isolated::{Isolated, Outcome, Trials},
     known::{Known, signature},
+    reproduce::sequence,
     stats::{Stats, resident_bytes},
     supervisor::{Campaign, Event, Found},
     triage::{Triaged, file_of, shrink},

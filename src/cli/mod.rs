@@ -17,6 +17,7 @@ macro_rules! note {
 }
 
 mod common;
+mod conform;
 mod devices;
 mod faults;
 mod files;
@@ -53,6 +54,7 @@ enum Command {
     Fuzz(fuzz::Arguments),
     Replay(replay::Arguments),
     Minimize(minimize::Arguments),
+    Conform(conform::Arguments),
     /// List the devices that a driver shows, and the profile that each gets
     #[command(after_help = "Example:\n  texfuzz devices --json")]
     Devices,
@@ -106,6 +108,7 @@ pub fn main() -> ExitCode {
         Command::Fuzz(arguments) => fuzz::run(&arguments, &common),
         Command::Replay(arguments) => replay::run(&arguments, &common),
         Command::Minimize(arguments) => minimize::run(&arguments, &common),
+        Command::Conform(arguments) => conform::run(&arguments, &common),
         Command::Devices => devices::run(&common),
         Command::Faults => faults::run(&common),
         Command::Completions { shell } => {

@@ -1,7 +1,7 @@
 //! The built-in cases: the same on every run of one version.
 
 use super::pairs;
-use crate::case::{Binding, Case, CaseFile, Features, Limits, Points, features};
+use crate::case::{Case, CaseFile, Features, Limits, Points, features};
 use crate::generate::{self, INPUT_BYTES, Scale};
 use crate::random::Random;
 use include_dir::{Dir, include_dir};
@@ -16,20 +16,16 @@ const GENERATED: usize = 2000;
 const MOST_SHAPED: usize = 120;
 
 pub struct Entry {
-    /// Where the case comes from.
-    pub name: String,
     pub case: Case,
     pub features: Features,
 }
 
 /// Every case, those with the fewest features first. Each runs through one binding.
 pub fn entries() -> Vec<Entry> {
-    let pairs = pairs::cases()
-        .into_iter()
-        .map(|case| ("pair".to_owned(), case));
+    let pairs = pairs::cases().into_iter();
     let mut seen = HashSet::new();
     let mut entries = Vec::new();
-    for (name, case) in pairs.chain(named(&CORPUS)).chain(generated()) {
+    for case in pairs.chain(named(&CORPUS)).chain(generated()) {
         for &binding in case.bindings() {
             let case = Case {
                 binding,
@@ -37,7 +33,6 @@ pub fn entries() -> Vec<Entry> {
             };
             if seen.insert(case.clone()) {
                 entries.push(Entry {
-                    name: name.clone(),
                     features: features::of(&case),
                     case,
                 });
@@ -48,13 +43,29 @@ pub fn entries() -> Vec<Entry> {
     entries
 }
 
-fn named(folder: &Dir) -> Vec<(String, Case)> {
+/// The features that a name stands for: one feature, or all with that key or that value.
+pub fn features_named(name: &str) -> Result<Features, String> {
+    let name = name.trim().to_ascii_lowercase().replace('_', "-");
+    let matches = |feature: &&str| *feature == name || feature.split('=').any(|part| part == name);
+    let all = || Features::all().names();
+    let found = Features::from_names(all().filter(matches)).unwrap_or_default();
+    if found.is_empty() {
+        let nearest = all().min_by_key(|feature| strsim::levenshtein(feature, &name));
+        return Err(format!(
+            "no feature has this name; the nearest is {}, and the table of a full run lists them all",
+            nearest.unwrap_or_default()
+        ));
+    }
+    Ok(found)
+}
+
+fn named(folder: &Dir) -> Vec<Case> {
     let is_case =
         |file: &&include_dir::File| file.path().extension().is_some_and(|it| it == "toml");
     let cases = folder.files().filter(is_case).map(|file| {
         let parsed = CaseFile::parse(file.contents_utf8().unwrap_or_default());
         let case = parsed.expect("a test reads every built-in case").case;
-        (file.path().display().to_string(), cut_down(case))
+        cut_down(case)
     });
     cases.chain(folder.dirs().flat_map(named)).collect()
 }
@@ -76,14 +87,14 @@ fn cut_down(mut case: Case) -> Case {
 }
 
 /// Valid cases from fixed seeds, for kernel shapes, step sequences and wider mixes of features.
-fn generated() -> impl Iterator<Item = (String, Case)> {
+fn generated() -> impl Iterator<Item = Case> {
     let mut shaped = 0;
     let cases = (0..).map(|seed| {
         let mut bytes = [0; INPUT_BYTES];
         Random::new(seed).fill(&mut bytes);
-        (format!("seed {seed}"), generate::case(&bytes, Scale::Small))
+        generate::case(&bytes, Scale::Small)
     });
-    let affordable = move |(_, case): &(String, Case)| {
+    let affordable = move |case: &Case| {
         let is_shaped = case.kernel != Default::default();
         shaped += usize::from(is_shaped);
         case.misuse(&Limits::DOCUMENTED).is_none() && (!is_shaped || shaped <= MOST_SHAPED)
@@ -101,10 +112,12 @@ mod tests {
         assert!(entries.iter().all(|entry| entry.case.validate().is_ok()));
         let on_disk =
             std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/cases")).unwrap();
-        for name in on_disk.map(|file| file.unwrap().file_name().into_string().unwrap()) {
+        let paths = on_disk.map(|file| file.unwrap().path());
+        for path in paths.filter(|path| path.extension().is_some_and(|it| it == "toml")) {
+            let textures = CaseFile::read(&path).unwrap().case.textures;
             assert!(
-                entries.iter().any(|entry| entry.name.starts_with(&name)),
-                "{name}"
+                entries.iter().any(|entry| entry.case.textures == textures),
+                "{path:?}"
             );
         }
         let beyond = Features::from_names(["channels=3", "earlier-cases", "batched"]).unwrap();

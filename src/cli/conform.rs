@@ -1,0 +1,92 @@
+//! `texfuzz conform`
+
+use super::{Common, Done, Status, files::shown};
+use crate::{
+    campaign::{self, DEFAULT_OUT, store},
+    case::{Features, printable},
+    conform::{self, Baseline},
+};
+use indicatif::ProgressBar;
+use std::{ops::BitOr, path::PathBuf};
+
+/// Run the built-in suite, and print a table of features
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  texfuzz conform --driver ./libcuda.so --junit conform.xml
+  texfuzz conform --only shape=cube --only srgb
+  texfuzz conform --json > accepted.json; texfuzz conform --baseline accepted.json")]
+pub struct Arguments {
+    /// Run only the cases with this feature, such as format=u8, format or border; may be repeated
+    #[arg(long, value_name = "FEATURE", value_delimiter = ',', value_parser = conform::features_named)]
+    only: Vec<Features>,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Failures to accept: an earlier --json report, or one signature a line
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Where the minimized cases go
+    #[arg(long, value_name = "DIR", env = "TEXFUZZ_OUT", default_value = DEFAULT_OUT)]
+    out: PathBuf,
+}
+
+pub fn run(arguments: &Arguments, common: &Common) -> Done {
+    let Arguments {
+        only,
+        junit,
+        baseline,
+        out,
+    } = arguments;
+    let cannot_write = |path: &PathBuf, error| format!("cannot write to {}: {error}", shown(path));
+    let baseline = baseline
+        .as_deref()
+        .map(Baseline::read)
+        .transpose()?
+        .unwrap_or_default();
+    store::check_writable(out).map_err(|error| cannot_write(out, error))?;
+    campaign::finish_cleanly_on_signals();
+    let mut device = common.open()?;
+    let wanted = only
+        .iter()
+        .copied()
+        .fold(Features::default(), Features::bitor);
+    let mut entries = conform::entries();
+    entries.retain(|entry| only.is_empty() || !(entry.features & wanted).is_empty());
+
+    let bar = ProgressBar::new(entries.len() as u64);
+    let report = conform::run(&mut device, &entries, out, &baseline, || bar.inc(1));
+    bar.finish_and_clear();
+    if common.json {
+        say!("{}", serde_json::to_string(&report)?);
+    } else {
+        say!("{report}");
+    }
+
+    let mut troubles: Vec<_> = report.shortfall().into_iter().collect();
+    if only.is_empty() && troubles.is_empty() {
+        let is_gone = |accepted: &&String| {
+            report
+                .findings
+                .iter()
+                .all(|it| it.facts.signature != **accepted)
+        };
+        for signature in baseline.0.iter().filter(is_gone) {
+            note!(
+                "the baseline accepts {}, which did not fail",
+                printable(signature)
+            );
+        }
+    }
+    if let Some(path) = junit {
+        let written = store::write_atomically(path, report.to_junit()?.as_bytes());
+        troubles.extend(written.err().map(|error| cannot_write(path, error)));
+    }
+    troubles
+        .iter()
+        .for_each(|trouble| note!("texfuzz: {trouble}"));
+    Ok(match troubles.is_empty() {
+        _ if report.has_new_findings() => Status::Finding,
+        true => Status::Clean,
+        false => Status::CouldNotCheck,
+    })
+}
