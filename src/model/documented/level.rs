@@ -4,8 +4,9 @@ use super::{axis::WEIGHT_STEPS, interval::Interval};
 use crate::case::{Filter, Float, Sampler};
 
 const STEPS: f64 = WEIGHT_STEPS as f64;
-/// A level or bias past this may saturate before the two are added (LOD-4).
-const SAFE_RANGE: Interval = Interval::new(-15.0, 15.0);
+/// A level or bias past this may saturate before the two are added (LOD-4). The limit is 15, less
+/// what the trilinear optimization may take off the bias.
+const SAFE_RANGE: Interval = Interval::new(-14.5, 15.0);
 
 /// Where a fetch's level comes from (LOD-1).
 #[derive(Clone, Copy, Debug)]
