@@ -1,5 +1,6 @@
 //! A differential fuzzer for the CUDA texture path.
 
+mod bench;
 mod campaign;
 mod case;
 mod cli;

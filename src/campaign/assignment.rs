@@ -124,6 +124,15 @@ impl Assignment {
             (device.info.uuid.clone(), device.info.environment.clone());
         record.profile = device.oracle.profile.to_string();
         let plan = self.plan(record.environment.simulated, record.next_batch);
+        if record.next_batch > 0 {
+            observe(
+                &Event::Note(format!(
+                    "resuming after {:.0} s and {} cases",
+                    record.seconds, record.stats.cases
+                )),
+                &record,
+            );
+        }
         let (started, resumed_at) = (Instant::now(), record.seconds);
         let seconds = || resumed_at + started.elapsed().as_secs_f64();
         let time_is_up = || {

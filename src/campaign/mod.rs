@@ -11,6 +11,7 @@ mod journal;
 mod known;
 pub mod libfuzzer;
 mod link;
+pub mod merge;
 pub mod record;
 mod reproduce;
 mod stats;

@@ -119,12 +119,13 @@ pub fn is_from_hardware(file: &CaseFile) -> bool {
 }
 
 /// Of two files with one signature, the higher is kept. Hardware comes first.
-fn worth(file: &CaseFile) -> (bool, bool, bool) {
+pub fn worth(file: &CaseFile) -> (bool, bool, bool, usize) {
     let facts = file.finding.as_ref();
     (
         is_from_hardware(file),
         facts.is_some_and(|facts| facts.confirmed),
         facts.is_some_and(|facts| facts.minimized),
+        facts.map_or(0, |facts| facts.seen_on.len()),
     )
 }
 

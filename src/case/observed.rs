@@ -15,8 +15,7 @@ pub struct Environment {
 
 impl fmt::Display for Environment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({}), driver {}", self.device, self.arch, self.driver)?;
-        f.write_str(if self.simulated { " [simulated]" } else { "" })
+        write!(f, "{} ({}), driver {}", self.device, self.arch, self.driver)
     }
 }
 

@@ -38,7 +38,7 @@ pub struct Common {
     )]
     pub max_device_faults: Option<u32>,
     /// Print results as JSON, one object a line
-    #[arg(long, global = true)]
+    #[arg(long, global = true, env = "TEXFUZZ_JSON", value_parser = clap::builder::FalseyValueParser::new())]
     pub json: bool,
 }
 

@@ -215,10 +215,11 @@ fn status(record: &Record) -> String {
 }
 
 fn conclude(record: &Record, name: &str) -> Status {
-    let trouble = record.stopped.as_deref().or(record
-        .stats
-        .checked_nothing()
-        .then_some("no fetch was checked"));
+    let idle = record.stats.checked_nothing() && record.findings.is_empty();
+    let trouble = record
+        .stopped
+        .as_deref()
+        .or(idle.then_some("no fetch was checked"));
     trouble
         .iter()
         .for_each(|trouble| note!("texfuzz: {name}{trouble}"));

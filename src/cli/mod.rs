@@ -16,12 +16,14 @@ macro_rules! note {
     }};
 }
 
+mod bench;
 mod common;
 mod conform;
 mod devices;
 mod faults;
 mod files;
 mod fuzz;
+mod merge;
 mod minimize;
 mod replay;
 mod summary;
@@ -55,6 +57,8 @@ enum Command {
     Replay(replay::Arguments),
     Minimize(minimize::Arguments),
     Conform(conform::Arguments),
+    Merge(merge::Arguments),
+    Bench(bench::Arguments),
     /// List the devices that a driver shows, and the profile that each gets
     #[command(after_help = "Example:\n  texfuzz devices --json")]
     Devices,
@@ -109,6 +113,8 @@ pub fn main() -> ExitCode {
         Command::Replay(arguments) => replay::run(&arguments, &common),
         Command::Minimize(arguments) => minimize::run(&arguments, &common),
         Command::Conform(arguments) => conform::run(&arguments, &common),
+        Command::Merge(arguments) => merge::run(&arguments, &common),
+        Command::Bench(arguments) => bench::run(&arguments, &common),
         Command::Devices => devices::run(&common),
         Command::Faults => faults::run(&common),
         Command::Completions { shell } => {

@@ -28,7 +28,7 @@ impl Program {
         };
         let produced = match site.instruction.op {
             Op::Load => print_load(lines, site),
-            Op::Query => print_query(lines, site.instruction.query, &texture),
+            Op::Query => self.print_query(lines, index, &texture),
             _ => self.print_sample(lines, index, &texture),
         };
         for word in produced.min(site.used as usize)..self.width {
@@ -179,6 +179,38 @@ impl Program {
         }
         4
     }
+
+    fn print_query(&self, lines: &mut Lines, index: usize, texture: &str) -> usize {
+        let Site {
+            instruction: Instruction { query, .. },
+            shape,
+            reference,
+            ..
+        } = self.sites[index];
+        let (name, level) = match query {
+            Query::Width => ("width", ""),
+            Query::Height => ("height", ""),
+            Query::Depth => ("depth", ""),
+            Query::LevelWidth => ("level.width", ", %c0"),
+            Query::LevelHeight => ("level.height", ", %c0"),
+            Query::LevelDepth => ("level.depth", ", %c0"),
+            Query::ArraySize => ("array_size", ""),
+            Query::Levels => ("num_mipmap_levels", ""),
+            Query::Normalized => ("normalized_coords", ""),
+        };
+        emit!(lines, "txq.{name}.b32 %w0, [{texture}]{level};");
+        if name.ends_with("width") && shape == Shape::D1 && reference.is_some() {
+            // What is bound starts at the aligned address, so the width includes the offset (REF-6).
+            emit!(
+                lines,
+                "ld.global.u32 %a0, [%record+{}];",
+                self.bind_offset_at(index)
+            );
+            emit!(lines, "setp.ge.u32 %p, %w0, %a0;");
+            emit!(lines, "@%p sub.u32 %w0, %w0, %a0;");
+        }
+        1
+    }
 }
 
 fn print_load(lines: &mut Lines, site: &Site) -> usize {
@@ -193,20 +225,4 @@ fn print_load(lines: &mut Lines, site: &Site) -> usize {
         );
     }
     channels as usize
-}
-
-fn print_query(lines: &mut Lines, query: Query, texture: &str) -> usize {
-    let (name, level) = match query {
-        Query::Width => ("width", ""),
-        Query::Height => ("height", ""),
-        Query::Depth => ("depth", ""),
-        Query::LevelWidth => ("level.width", ", %c0"),
-        Query::LevelHeight => ("level.height", ", %c0"),
-        Query::LevelDepth => ("level.depth", ", %c0"),
-        Query::ArraySize => ("array_size", ""),
-        Query::Levels => ("num_mipmap_levels", ""),
-        Query::Normalized => ("normalized_coords", ""),
-    };
-    emit!(lines, "txq.{name}.b32 %w0, [{texture}]{level};");
-    1
 }

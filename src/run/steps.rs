@@ -231,19 +231,7 @@ impl<'a, 'f> Stepper<'a, 'f> {
 
     fn record(&self, output: u64, handles: &[u64]) -> Vec<u32> {
         let (program, mut record) = (&self.pass.program, self.pass.record.clone());
-        let mut put = |at: usize, value: u64| {
-            (record[at / 4], record[at / 4 + 1]) = (value as u32, (value >> 32) as u32)
-        };
-        put(0, output);
-        self.flight
-            .points
-            .iter()
-            .enumerate()
-            .for_each(|(site, &points)| put(program.points_at(site), points));
-        handles
-            .iter()
-            .enumerate()
-            .for_each(|(number, &handle)| put(program.handle_at(number), handle));
+        program.place(&mut record, output, &self.flight.points, handles);
         for (index, site) in program.sites.iter().enumerate() {
             record[program.bind_offset_at(index) / 4] = site
                 .reference

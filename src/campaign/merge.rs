@@ -1,0 +1,286 @@
+//! Joins the result folders of many runs: each cause once, with the cards that it appeared on.
+
+use super::{
+    Shard, Stats,
+    record::{RUNS, Record},
+    store,
+};
+use crate::{case::CaseFile, random};
+use serde::Serialize;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs, io,
+    path::{Path, PathBuf},
+};
+
+/// How many missing shards of one seed are named one by one.
+const MISSING_NAMED: usize = 64;
+
+#[derive(Default)]
+pub struct Merge {
+    records: Vec<Record>,
+    /// By signature: the best file, and the records of the runs that found it.
+    findings: BTreeMap<String, (CaseFile, BTreeSet<usize>)>,
+    problems: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Merged {
+    pub runs: usize,
+    /// Cards that checked something.
+    pub cards: usize,
+    pub simulated: bool,
+    pub stats: Stats,
+    pub findings: Vec<MergedFinding>,
+    /// Shards that are missing, unfinished or checked nothing, and files that cannot be read.
+    pub problems: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct MergedFinding {
+    pub signature: String,
+    pub kind: String,
+    pub summary: String,
+    pub file: PathBuf,
+    pub simulated: bool,
+    pub seen_on: Vec<String>,
+    pub suggests: &'static str,
+}
+
+impl Record {
+    /// What tells its card from others. Every simulator is a card of its own.
+    fn card(&self) -> String {
+        match &self.uuid {
+            Some(uuid) if !self.environment.simulated => uuid.clone(),
+            _ if self.environment.simulated => format!(
+                "{} {} {} {}",
+                self.host, self.ordinal, self.seed, self.shard
+            ),
+            _ => format!("{} {}", self.host, self.ordinal),
+        }
+    }
+
+    /// Without the host, which stays out of case files.
+    fn place(&self) -> String {
+        format!("shard {}, device {}", self.shard, self.ordinal)
+    }
+
+    fn label(&self) -> String {
+        format!("{} of {}", self.place(), self.host)
+    }
+
+    fn problem(&self) -> Option<String> {
+        let reason = self
+            .stopped
+            .as_ref()
+            .map(|reason| format!(": {reason}"))
+            .unwrap_or_default();
+        let nothing = self.stats.checked_nothing() && self.findings.is_empty();
+        (nothing || !self.complete).then(|| {
+            format!(
+                "{} {}{reason}",
+                self.label(),
+                if nothing {
+                    "checked nothing"
+                } else {
+                    "did not finish"
+                }
+            )
+        })
+    }
+}
+
+fn entries(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut paths: Vec<_> = fs::read_dir(folder)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<io::Result<_>>()?;
+    paths.sort();
+    Ok(paths)
+}
+
+fn with_ending<'a>(paths: &'a [PathBuf], ending: &'a str) -> impl Iterator<Item = &'a PathBuf> {
+    paths
+        .iter()
+        .filter(move |path| path.extension().is_some_and(|own| own == ending))
+}
+
+impl Merge {
+    pub fn add_folder(&mut self, folder: &Path) {
+        let paths = match entries(folder) {
+            Ok(paths) => paths,
+            Err(error) => return self.problems.push(format!("{}: {error}", folder.display())),
+        };
+        let runs = entries(&folder.join(RUNS)).unwrap_or_default();
+        let here: Vec<usize> = with_ending(&runs, "json")
+            .filter_map(|path| self.add_record(path))
+            .collect();
+        if here.is_empty() {
+            self.problems
+                .push(format!("{} holds no record of a run", folder.display()));
+        }
+        for path in with_ending(&paths, "toml") {
+            match CaseFile::read(path) {
+                Ok(file) => self.add_finding(file, &here),
+                Err(error) => self.problems.push(error.to_string()),
+            }
+        }
+    }
+
+    fn add_record(&mut self, path: &Path) -> Option<usize> {
+        let record = Record::read(path)
+            .map_err(|error| self.problems.push(format!("{}: {error}", path.display())))
+            .ok()?;
+        self.records
+            .iter()
+            .position(|known| *known == record)
+            .or_else(|| {
+                self.records.push(record);
+                Some(self.records.len() - 1)
+            })
+    }
+
+    /// `here` are the records beside the file. A lone one made it, even if it died before saying so.
+    fn add_finding(&mut self, file: CaseFile, here: &[usize]) {
+        let Some(signature) = file.finding.as_ref().map(|facts| facts.signature.clone()) else {
+            return;
+        };
+        let found_it = |&index: &usize| {
+            let record = &self.records[index];
+            (here.len() == 1 && !record.complete)
+                || record
+                    .findings
+                    .iter()
+                    .any(|found| found.facts.signature == signature)
+        };
+        let finders: Vec<usize> = here.iter().copied().filter(found_it).collect();
+        let (best, all_finders) = self
+            .findings
+            .entry(signature)
+            .or_insert_with(|| (file.clone(), BTreeSet::new()));
+        all_finders.extend(finders);
+        if store::worth(&file) > store::worth(best) {
+            *best = file;
+        }
+    }
+
+    fn missing_shards(&self) -> Vec<String> {
+        let mut campaigns: BTreeMap<(u64, u32), BTreeSet<u32>> = BTreeMap::new();
+        for record in &self.records {
+            campaigns
+                .entry((record.seed, record.shard.count))
+                .or_default()
+                .insert(record.shard.index);
+        }
+        let mut missing = Vec::new();
+        for ((seed, count), present) in campaigns {
+            let absent = (0..count)
+                .filter(|index| !present.contains(index))
+                .take(MISSING_NAMED);
+            missing.extend(absent.map(|index| {
+                format!("shard {} of seed {seed} is missing", Shard { index, count })
+            }));
+            if let Some(more @ 1..) = (count as usize).checked_sub(present.len() + MISSING_NAMED) {
+                missing.push(format!("{more} more shards of seed {seed} are missing"));
+            }
+        }
+        missing
+    }
+
+    fn working(&self) -> impl Iterator<Item = &Record> {
+        self.records
+            .iter()
+            .filter(|record| !record.stats.checked_nothing() || !record.findings.is_empty())
+    }
+
+    fn suggestion(&self, finders: &BTreeSet<usize>) -> &'static str {
+        let seen: BTreeSet<_> = finders
+            .iter()
+            .map(|&index| self.records[index].card())
+            .collect();
+        let spared: Vec<_> = self
+            .working()
+            .filter(|record| !seen.contains(&record.card()))
+            .collect();
+        let has_twin = |record: &&Record| {
+            finders
+                .iter()
+                .any(|&index| self.records[index].environment == record.environment)
+        };
+        match (seen.len(), spared.is_empty()) {
+            (0, _) => "no record says where it appeared",
+            (1, true) => "only one card ran, so this tells nothing of hardware or driver",
+            (_, true) => "on every card, which suggests the driver",
+            _ if !spared.iter().any(has_twin) => {
+                "on every card of its model and driver, and no other: it may be either"
+            }
+            (1, false) => "on one card only, which suggests its hardware",
+            _ => "on some cards; replay it on the others to tell hardware from driver",
+        }
+    }
+
+    /// Writes the findings and the records to `out`, which can then be merged in its turn.
+    pub fn finish(self, out: &Path) -> io::Result<Merged> {
+        let (mut stats, mut findings) = (Stats::default(), Vec::new());
+        let mut problems = [self.missing_shards(), self.problems.clone()].concat();
+        for record in &self.records {
+            stats.add(&record.stats);
+            problems.extend(record.problem());
+            let lost = record
+                .findings
+                .iter()
+                .filter(|found| !self.findings.contains_key(&found.facts.signature));
+            problems.extend(lost.map(|found| {
+                format!(
+                    "{} found {}, but its file is gone",
+                    record.label(),
+                    found.facts.signature
+                )
+            }));
+            let name = random::digest(
+                format!("{} {} {}", record.card(), record.seed, record.label()).as_bytes(),
+            );
+            record.write(&out.join(RUNS).join(format!("{name:016x}.json")))?;
+        }
+        for (signature, (file, finders)) in &self.findings {
+            let (mut file, records) = (
+                file.clone(),
+                finders.iter().map(|&index| &self.records[index]),
+            );
+            let mut facts = file.finding.take().unwrap_or_default();
+            facts.seen_on = records
+                .clone()
+                .map(|record| format!("{}: {}", record.place(), record.environment))
+                .collect();
+            findings.push(MergedFinding {
+                signature: signature.clone(),
+                kind: facts.kind.clone(),
+                summary: facts.summary.clone(),
+                simulated: !store::is_from_hardware(&file),
+                file: store::save_finding(
+                    out,
+                    &CaseFile {
+                        finding: Some(facts),
+                        ..file
+                    },
+                )?,
+                seen_on: records.map(Record::label).collect(),
+                suggests: self.suggestion(finders),
+            });
+        }
+        Ok(Merged {
+            runs: self.records.len(),
+            cards: self
+                .working()
+                .map(Record::card)
+                .collect::<BTreeSet<_>>()
+                .len(),
+            simulated: self
+                .records
+                .iter()
+                .any(|record| record.environment.simulated),
+            stats,
+            findings,
+            problems,
+        })
+    }
+}

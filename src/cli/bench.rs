@@ -1,0 +1,66 @@
+//! `texfuzz bench`
+
+use super::{Common, Done, Status, common::seconds, summary};
+use crate::{
+    bench::{Bench, Figure},
+    campaign::DEFAULT_OUT,
+};
+use std::{path::PathBuf, time::Duration};
+
+/// Measure speeds beside a plain harness and the limits of the driver and the chip
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  texfuzz bench --seconds 10")]
+pub struct Arguments {
+    /// How long to measure the default campaign; the whole takes about six times as long
+    #[arg(long, value_name = "N", default_value = "10", value_parser = seconds)]
+    seconds: Duration,
+    /// Also measure this build of the cargo-fuzz target
+    #[arg(long, value_name = "PATH")]
+    fuzz_target: Option<PathBuf>,
+    /// Where a finding goes, should a campaign make one
+    #[arg(long, value_name = "DIR", env = "TEXFUZZ_OUT", default_value = DEFAULT_OUT)]
+    out: PathBuf,
+}
+
+pub fn run(arguments: &Arguments, common: &Common) -> Done {
+    let (settings, environment) = common
+        .open()
+        .map(|device| (device.settings, device.info.environment))?;
+    note!("measuring {environment}");
+    let mut report = |figure: Figure| {
+        if common.json {
+            let mut line = serde_json::json!(figure);
+            line["simulated"] = environment.simulated.into();
+            return say!("{line}");
+        }
+        let Figure {
+            what,
+            value,
+            unit,
+            ratio,
+        } = figure;
+        let value = match value {
+            1e6.. => format!("{value:.2e}"),
+            100.0.. => format!("{value:.0}"),
+            _ => format!("{value:.2}"),
+        };
+        let ratio = ratio
+            .map(|(name, ratio)| format!("{ratio:.2}× the {name}"))
+            .unwrap_or_default();
+        say!(
+            "{}{}",
+            summary::mark(environment.simulated),
+            format!("{what:36}{value:>9} {unit:18}{ratio}").trim_end()
+        );
+    };
+    let (out, fuzz_target) = (&arguments.out, arguments.fuzz_target.as_deref());
+    Bench {
+        settings,
+        time: arguments.seconds,
+        out,
+        fuzz_target,
+        report: &mut report,
+    }
+    .run()?;
+    Ok(Status::Clean)
+}

@@ -1,0 +1,90 @@
+//! `texfuzz merge`
+
+use super::{Common, Done, Status, files::shown, summary};
+use crate::{
+    campaign::{
+        merge::{Merge, Merged},
+        store,
+    },
+    case::printable,
+    model::Profile,
+};
+use std::path::PathBuf;
+
+/// Join the findings of many runs, and say on which GPUs each appeared
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  texfuzz merge results/shard-* --out merged")]
+pub struct Arguments {
+    /// Folders that `fuzz --out` or an earlier merge wrote
+    #[arg(required = true, value_name = "DIR")]
+    folders: Vec<PathBuf>,
+    /// Where the findings and report.txt go
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
+
+pub fn run(arguments: &Arguments, common: &Common) -> Done {
+    let (out, mut merge) = (&arguments.out, Merge::default());
+    arguments
+        .folders
+        .iter()
+        .for_each(|folder| merge.add_folder(folder));
+    let cannot_write = |error| format!("cannot write to {}: {error}", shown(out));
+    let merged = merge.finish(out).map_err(cannot_write)?;
+    let report = report(&merged);
+    say!(
+        "{}",
+        if common.json {
+            serde_json::to_string(&merged)?
+        } else {
+            report.clone()
+        }
+    );
+    store::write_atomically(&out.join("report.txt"), (report + "\n").as_bytes())
+        .map_err(cannot_write)?;
+    Ok(
+        match (merged.findings.is_empty(), merged.problems.is_empty()) {
+            (false, _) => Status::Finding,
+            (true, false) => Status::CouldNotCheck,
+            (true, true) => Status::Clean,
+        },
+    )
+}
+
+fn report(merged: &Merged) -> String {
+    let mut lines = vec![format!(
+        "{}{} on {}: {}, {}; {}",
+        summary::mark(merged.simulated),
+        summary::counted(merged.runs as u64, "run"),
+        summary::counted(merged.cards as u64, "card"),
+        summary::counted(merged.stats.cases, "case"),
+        summary::fetches(merged.stats.fetches(), Profile::Hopper),
+        summary::counted(merged.findings.len() as u64, "finding"),
+    )];
+    for finding in &merged.findings {
+        let mark = summary::mark(finding.simulated);
+        lines.push(format!(
+            "{mark}{}: {}",
+            finding.file.display(),
+            finding.summary
+        ));
+        lines.push(format!("{mark}  {}", finding.suggests));
+        lines.extend(
+            finding
+                .seen_on
+                .iter()
+                .map(|card| format!("{mark}  seen by {card}")),
+        );
+    }
+    lines.extend(
+        merged
+            .problems
+            .iter()
+            .map(|problem| format!("not checked: {problem}")),
+    );
+    lines
+        .iter()
+        .map(|line| printable(line))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
