@@ -1,0 +1,149 @@
+use serde_json::Value;
+use std::{
+    ffi::OsStr,
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Output, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+use tempfile::TempDir;
+
+/// The variables let the tests run on a machine other than the one that built them.
+pub fn program() -> PathBuf {
+    std::env::var_os("TEXFUZZ_TEST_PROGRAM")
+        .map_or(env!("CARGO_BIN_EXE_texfuzz").into(), PathBuf::from)
+}
+
+pub fn in_repository(path: &str) -> PathBuf {
+    std::env::var_os("TEXFUZZ_TEST_ROOT")
+        .map_or(env!("CARGO_MANIFEST_DIR").into(), PathBuf::from)
+        .join(path)
+}
+
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            out,
+            err,
+        }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}{}", self.out, self.err);
+        self
+    }
+
+    /// Standard output or standard error holds the text.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(
+            self.out.contains(text) || self.err.contains(text),
+            "no {text:?} in:\n{}{}",
+            self.out,
+            self.err
+        );
+        self
+    }
+
+    pub fn json(&self) -> Vec<Value> {
+        self.out
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect()
+    }
+}
+
+/// An empty folder to run texfuzz in.
+pub struct Folder(TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    /// The arguments are split at spaces.
+    pub fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(program());
+        command
+            .current_dir(&self.0)
+            .args(arguments.split_whitespace());
+        command.stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn run(&self, arguments: &str) -> Ran {
+        self.command(arguments).output().unwrap().into()
+    }
+
+    pub fn run_on(&self, arguments: &str, path: impl AsRef<OsStr>) -> Ran {
+        self.command(arguments).arg(path).output().unwrap().into()
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: impl AsRef<Path>) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Copies `corpus/cases/NAME.toml` here, and returns its text.
+    pub fn copy_case(&self, name: &str) -> String {
+        let text = fs::read_to_string(in_repository(&format!("corpus/cases/{name}.toml"))).unwrap();
+        self.write(&format!("{name}.toml"), &text);
+        text
+    }
+
+    /// The files directly in a subfolder, hidden ones too, by name.
+    pub fn files(&self, folder: &str) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.path(folder)).into_iter().flatten();
+        let mut paths: Vec<_> = entries
+            .map(|entry| entry.unwrap().path())
+            .filter(|path| path.is_file())
+            .collect();
+        paths.sort();
+        paths
+    }
+
+    /// The one finding in `crash-repros`, with its contents.
+    #[track_caller]
+    pub fn only_finding(&self) -> (PathBuf, toml::Table) {
+        let [path] = <[PathBuf; 1]>::try_from(self.files("crash-repros")).unwrap();
+        let table = self.read(&path).parse().unwrap();
+        (path, table)
+    }
+}
+
+/// Waits for something that is bound to happen. The limit only keeps a broken build from hanging.
+#[track_caller]
+pub fn wait_for<T>(mut poll: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = poll() {
+            return value;
+        }
+        assert!(
+            start.elapsed() < Duration::from_secs(300),
+            "it never happened"
+        );
+        thread::sleep(Duration::from_millis(5));
+    }
+}

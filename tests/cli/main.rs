@@ -1,0 +1,7 @@
+//! The `texfuzz` program, run as a user would.
+
+mod campaign;
+mod common;
+mod merge;
+mod replay;
+mod survival;

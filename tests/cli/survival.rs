@@ -1,0 +1,282 @@
+use crate::common::{Folder, Ran, program, wait_for};
+use rustix::process::{Pid, Signal, kill_process};
+use std::{fs, path::PathBuf, process::Command, thread, time::Duration};
+
+const FAULTY: &str = "fuzz --driver sim:border-as-clamp,ruined-context,wrong-cube-face";
+
+fn children_of(parent: u32) -> Vec<u32> {
+    let processes = fs::read_dir("/proc")
+        .unwrap()
+        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    processes
+        .filter(|&process| living_parent(process) == Some(parent))
+        .collect()
+}
+
+/// The parent of a process that is not a zombie.
+fn living_parent(process: u32) -> Option<u32> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+    fields
+        .next()
+        .filter(|state| *state != "Z")
+        .and(fields.next()?.parse().ok())
+}
+
+/// A process that has ended meanwhile needs no signal.
+fn signal(process: u32, signal: Signal) {
+    let _ = kill_process(Pid::from_raw(process.cast_signed()).unwrap(), signal);
+}
+
+fn assert_whole(folder: &Folder) -> Vec<PathBuf> {
+    for path in [
+        folder.files("crash-repros"),
+        folder.files("crash-repros/originals"),
+    ]
+    .concat()
+    {
+        folder
+            .run_on("replay --recorded", &path)
+            .exits(1)
+            .says("finding (");
+    }
+    folder.files("crash-repros")
+}
+
+fn assert_survives(fault: &str, kind: &str, call: &str, trigger: &str) {
+    let (folder, driver) = (Folder::new(), format!("--driver sim:{fault} --timeout 0.5"));
+    let record = folder
+        .run(&format!("fuzz {driver} --seed 1 --cases 6000 --json"))
+        .exits(1)
+        .json()
+        .remove(0);
+    assert!(
+        record["cases"].as_u64() > Some(1000) && record["complete"] == true,
+        "{record}"
+    );
+    let (path, file) = folder.only_finding();
+    assert_eq!(
+        (
+            file["finding"]["kind"].as_str(),
+            file["observed"]["failed_call"].as_str()
+        ),
+        (Some(kind), Some(call))
+    );
+    assert!(
+        path.to_str().unwrap().ends_with(&format!("{trigger}.toml")),
+        "{path:?}"
+    );
+
+    // The case after it must still be checked.
+    folder.copy_case("wrap-unnormalized");
+    let replayed = folder
+        .run(&format!(
+            "replay --json {driver} crash-repros wrap-unnormalized.toml"
+        ))
+        .exits(1)
+        .json();
+    assert_eq!(
+        (&replayed[0]["kind"], &replayed[1]["verdict"]),
+        (&kind.into(), &"pass".into())
+    );
+    folder
+        .run_on("replay --recorded", &path)
+        .exits(1)
+        .says(&format!("finding ({kind})"));
+    folder.run_on("replay --driver sim", &path).exits(0);
+}
+
+#[test]
+fn a_ruined_context_is_minimized_to_its_trigger() {
+    assert_survives(
+        "ruined-context",
+        "error",
+        "cuCtxSynchronize",
+        "+700+shape=3d+address-z=mirror+channels=2",
+    );
+}
+
+#[test]
+fn a_crash_is_minimized_to_its_trigger() {
+    assert_survives(
+        "crash",
+        "crash",
+        "cuTexObjectCreate",
+        "+shape=2d-layered+format=s16",
+    );
+}
+
+#[test]
+fn a_hang_is_minimized_to_its_trigger() {
+    assert_survives(
+        "hang",
+        "hang",
+        "cuCtxSynchronize",
+        "+shape=1d-layered+format=f16+filter=linear",
+    );
+}
+
+#[test]
+fn a_failure_that_needs_an_earlier_case_is_saved_with_it() {
+    let folder = Folder::new();
+    folder
+        .run("fuzz --driver sim:sticky-error --seed 1 --cases 20000 --stop-at-first")
+        .exits(1);
+    let (path, file) = folder.only_finding();
+    let [earlier] = &file["earlier"].as_array().unwrap()[..] else {
+        panic!("{file}")
+    };
+    assert_eq!(earlier["texture"]["shape"].as_str(), Some("cube"));
+    folder
+        .run_on("replay --driver sim:sticky-error", path)
+        .exits(1);
+}
+
+#[test]
+fn the_limit_on_device_faults_saves_the_case_and_stops() {
+    let folder = Folder::new();
+    let ran = folder.run("fuzz --driver sim:ruined-context --seed 1 --max-device-faults 1");
+    ran.exits(1).says("limit of 1 device faults");
+    let (path, file) = folder.only_finding();
+    assert_eq!(file["finding"]["confirmed"].as_bool(), Some(false));
+    folder
+        .run_on("replay --driver sim:ruined-context", path)
+        .exits(1);
+}
+
+#[test]
+fn a_signal_ends_the_run_with_a_summary_and_no_process() {
+    for sent in [Signal::INT, Signal::TERM] {
+        let folder = Folder::new();
+        let run = folder
+            .command("fuzz --driver sim --out out")
+            .spawn()
+            .unwrap();
+        wait_for(|| folder.files("out/runs").pop());
+        let workers = children_of(run.id());
+        signal(run.id(), sent);
+        Ran::from(run.wait_with_output().unwrap())
+            .exits(0)
+            .says("0 findings");
+        assert!(
+            !workers.is_empty()
+                && workers
+                    .into_iter()
+                    .all(|worker| living_parent(worker).is_none())
+        );
+    }
+}
+
+#[test]
+fn killed_workers_are_replaced_and_are_no_finding() {
+    let folder = Folder::new();
+    let run = folder
+        .command("fuzz --driver sim --out out")
+        .spawn()
+        .unwrap();
+    wait_for(|| folder.files("out/runs").pop());
+    let mut killed = Vec::new();
+    for pause in [130, 470, 290] {
+        let worker = wait_for(|| {
+            children_of(run.id())
+                .into_iter()
+                .find(|worker| !killed.contains(worker))
+        });
+        thread::sleep(Duration::from_millis(pause));
+        signal(worker, Signal::KILL);
+        killed.push(worker);
+    }
+    wait_for(|| {
+        children_of(run.id())
+            .into_iter()
+            .find(|worker| !killed.contains(worker))
+    });
+    signal(run.id(), Signal::TERM);
+    Ran::from(run.wait_with_output().unwrap())
+        .exits(0)
+        .says("starting another")
+        .says("0 findings");
+}
+
+#[test]
+fn killing_at_any_moment_tears_no_file_and_loses_no_finding() {
+    let (folder, mut saved) = (Folder::new(), Vec::new());
+    for round in 0..8u64 {
+        let mut run = folder
+            .command(&format!("{FAULTY} --seed {round}"))
+            .spawn()
+            .unwrap();
+        let originals = folder.files("crash-repros/originals").len();
+        wait_for(|| (folder.files("crash-repros/originals").len() > originals).then_some(()));
+        thread::sleep(Duration::from_millis(round * round * 37 % 900));
+        children_of(run.id())
+            .into_iter()
+            .filter(|_| round % 2 == 1)
+            .for_each(|worker| signal(worker, Signal::KILL));
+        if round == 4 {
+            wait_for(|| folder.files("crash-repros").pop());
+        }
+        let orphans = children_of(run.id());
+        run.kill().unwrap();
+        run.wait().unwrap();
+        wait_for(|| {
+            orphans
+                .iter()
+                .all(|&orphan| living_parent(orphan).is_none())
+                .then_some(())
+        });
+        let now = assert_whole(&folder);
+        assert!(
+            saved.iter().all(|path| now.contains(path)),
+            "{saved:?} became {now:?}"
+        );
+        saved = now;
+    }
+    assert!(!saved.is_empty());
+}
+
+#[test]
+fn two_campaigns_share_a_folder() {
+    let folder = Folder::new();
+    let runs = [1, 2].map(|seed| {
+        folder
+            .command(&format!("{FAULTY} --seed {seed} --cases 3000"))
+            .spawn()
+            .unwrap()
+    });
+    for run in runs {
+        Ran::from(run.wait_with_output().unwrap())
+            .exits(1)
+            .says("3 findings");
+    }
+    assert_eq!(assert_whole(&folder).len(), 3);
+}
+
+#[test]
+#[ignore = "needs a mount namespace"]
+fn mount_a_full_disk_tears_no_file_and_loses_no_finding() {
+    let folder = Folder::new();
+    let script = r#"mkdir disk rescue kept && mount -t tmpfs -o size=256k tmpfs disk
+        "$0" fuzz --driver sim:wrong-cube-face --seed 1 --stop-at-first --out disk/out
+        cp disk/out/*.toml kept
+        cat /dev/zero > disk/filler
+        TMPDIR=$PWD/rescue "$0" fuzz --driver sim:border-as-clamp --seed 1 --stop-at-first --out disk/out
+        status=$?; cp -r disk/out crash-repros; exit $status"#;
+    let mut command = Command::new("unshare");
+    command
+        .current_dir(folder.path(""))
+        .args(["--map-root-user", "--mount", "sh", "-c", script])
+        .arg(program());
+    Ran::from(command.output().unwrap())
+        .exits(1)
+        .says("No space left on device");
+    assert_whole(&folder);
+    assert_eq!(
+        folder.read(folder.only_finding().0),
+        folder.read(&folder.files("kept")[0])
+    );
+    folder
+        .run("replay --driver sim:border-as-clamp rescue")
+        .exits(1)
+        .says("resource=pitch2d");
+}
