@@ -24,7 +24,7 @@ pub fn fraction_bits([width, height, depth]: [u32; 3], single_image: bool) -> [u
     let longest = width.max(height);
     let longest_for_22 = if single_image { 65536 } else { 16384 };
     let flat = 21 + u32::from(longest > 8192) + u32::from(longest > longest_for_22);
-    let deep = 21 + u32::from(depth > 2049) + u32::from(depth > 16384);
+    let deep = 21 + u32::from(depth > 2300) + u32::from(depth > 16384);
     [flat.max(deep), flat.max(deep), deep]
 }
 

@@ -111,10 +111,7 @@ impl<'a> Unit<'a> {
         if self.instruction.result == ResultType::F16 && self.instruction.op != Op::Query {
             words = words.map(to_half);
         }
-        // The depth at which z gains its 22nd bit is known only to lie in this range.
-        let unmeasured = |level| (2050..3000).contains(&self.image.extent(level)[2]);
-        let exact = self.image.shape != Shape::D3 || !(0..self.image.levels).any(unmeasured);
-        Answer { words, exact }
+        Answer { words, exact: true }
     }
 
     /// The texels that a fetch reads, with their weights.
