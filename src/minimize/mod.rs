@@ -22,9 +22,6 @@ mod values;
 use crate::case::Case;
 use search::Search;
 
-/// Past this many fetches, trials are slow enough to cut sizes before anything else.
-const MANY_FETCHES: usize = 1 << 16;
-
 /// What the predicate found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Trial {
@@ -42,9 +39,7 @@ pub enum Trial {
 pub fn minimize(case: Case, still_fails: &mut dyn FnMut(&Case) -> Trial) -> Case {
     let mut search = Search::new(case, still_fails);
     earlier::drop_most(&mut search);
-    if search.best.schedule().fetches() > MANY_FETCHES {
-        sizes::shrink(&mut search);
-    }
+    sizes::shrink_if_slow(&mut search);
     search.to_fixed_point(|search| {
         search.to_fixed_point(|search| {
             removals::apply_all(search);

@@ -11,6 +11,25 @@ const MOST_POINTS_TO_LIST: usize = 64;
 /// How many parts of a sweep's axis are each tried alone.
 const SWEEP_PARTS: [u32; 2] = [16, 2];
 
+/// Past this many fetches or bytes of texels, trials are slow.
+const MANY: usize = 1 << 16;
+
+/// Crops a large case before anything else, since that makes every later trial quick. A crop
+/// takes the sweeps along, and the small crops that are tried first cost little.
+pub fn shrink_if_slow(search: &mut Search) {
+    let is_slow = |case: &Case| {
+        let bytes = case.textures.iter().map(|texture| texture.layout.bytes());
+        bytes.sum::<usize>().max(case.schedule().fetches()) > MANY
+    };
+    if is_slow(&search.best) {
+        search.change(|case| case.launch.grid = None);
+        (0..search.best.textures.len()).for_each(|texture| crop(search, texture));
+    }
+    if is_slow(&search.best) {
+        shrink(search);
+    }
+}
+
 pub fn shrink(search: &mut Search) {
     threads::shrink(search);
     counts(search);
