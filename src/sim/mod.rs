@@ -17,6 +17,8 @@ mod module;
 mod ptx;
 mod reference;
 mod sampling;
+#[cfg(test)]
+mod tests;
 mod texture;
 
 use crate::{case::Named, driver::code};

@@ -103,8 +103,8 @@ impl<'a> Saboteur<'a> {
         if self.faults.has(Fault::LowBit) && is_blend(fetch, &point, words[0]) {
             words[0] ^= 1;
         }
-        if self.faults.has(Fault::SharedTexel) && self.shares_bad_texel(fetch, &point) {
-            words[0] |= 1 << 19;
+        if self.faults.has(Fault::SharedTexel) {
+            words[0] = self.with_bad_texels(fetch, &point, words[0]);
         }
         if self.faults.has(Fault::StridedRead) && self.is_in_own_run(fetch, point.at[0]) {
             words[0] ^= self.strided_flip(point.at[0], layout.extent[0], words[0]);
@@ -137,21 +137,36 @@ impl<'a> Saboteur<'a> {
         point
     }
 
-    fn shares_bad_texel(&mut self, fetch: &Prepared, point: &Point) -> bool {
+    /// A filter blends a bad texel like any other.
+    fn with_bad_texels(&mut self, fetch: &Prepared, point: &Point, word: u32) -> u32 {
         let layout = &fetch.texture.layout;
         let [width, height, _] = layout.extent;
         let weak_texels = (width + 1) / 16 * ((height + 57) / 64);
-        if (layout.resource, layout.format) != (Resource::Array, Format::F32) || weak_texels == 0 {
-            return false;
+        let suited = layout.resource.is_array() && layout.format == Format::F32;
+        if !suited || weak_texels == 0 || fetch.instruction.op == Op::Gather {
+            return word;
         }
-        let [tap] = fetch.unit.footprint(point)[..] else {
-            return false;
-        };
-        let Some(texel) = tap.texel.filter(|[x, y, _]| (x % 16, y % 64) == (14, 6)) else {
-            return false;
-        };
         let chances = (weak_texels / ERRORS_A_PASS).max(2);
-        let entry = self.weak_texels.entry((fetch.handle, texel));
+        let taps = fetch.unit.footprint(point);
+        let total_weight: u32 = taps.iter().map(|tap| tap.weight).sum();
+        taps.iter().fold(word, |word, tap| {
+            let weak = tap.texel.filter(|[x, y, _]| (x % 16, y % 64) == (14, 6));
+            let shared = weak.is_some_and(|at| self.shares_bad_texel(fetch.handle, at, chances));
+            let (good, bad) = (tap.value[0], tap.value[0] | 1 << 19);
+            if !shared || good == bad {
+                word
+            } else if tap.weight == total_weight {
+                word | 1 << 19
+            } else {
+                let share = tap.weight as f32 / total_weight as f32;
+                let excess = f32::from_bits(bad) - f32::from_bits(good);
+                (f32::from_bits(word) + share * excess).to_bits()
+            }
+        })
+    }
+
+    fn shares_bad_texel(&mut self, handle: u64, texel: [u32; 3], chances: u32) -> bool {
+        let entry = self.weak_texels.entry((handle, texel));
         let (reader, bad) = *entry.or_insert_with(|| (self.thread, self.random.one_in(chances)));
         bad && reader != self.thread && self.multi_tap
     }

@@ -1,0 +1,21 @@
+mod calls;
+mod faults;
+mod ptx;
+
+use crate::{
+    case::Failure,
+    driver::{Called, Device, Driver, DriverName, OpenError, Trace},
+};
+
+fn open(faults: &str) -> Result<Device, OpenError> {
+    Driver::load(&DriverName::Sim(faults.into()), Trace::unwatched())?.open(0)
+}
+
+/// The code that a call returned.
+fn code_of<T>(result: Called<T>) -> u32 {
+    match result {
+        Ok(_) => 0,
+        Err(Failure::Error { code, .. }) => code,
+        Err(other) => panic!("{other:?}"),
+    }
+}
