@@ -26,6 +26,7 @@ mod fuzz;
 mod merge;
 mod minimize;
 mod replay;
+mod soak;
 mod summary;
 pub mod target;
 
@@ -59,6 +60,7 @@ enum Command {
     Conform(conform::Arguments),
     Merge(merge::Arguments),
     Bench(bench::Arguments),
+    Soak(soak::Arguments),
     /// List the devices that a driver shows, and the profile that each gets
     #[command(after_help = "Example:\n  texfuzz devices --json")]
     Devices,
@@ -115,6 +117,7 @@ pub fn main() -> ExitCode {
         Command::Conform(arguments) => conform::run(&arguments, &common),
         Command::Merge(arguments) => merge::run(&arguments, &common),
         Command::Bench(arguments) => bench::run(&arguments, &common),
+        Command::Soak(arguments) => soak::run(&arguments, &common),
         Command::Devices => devices::run(&common),
         Command::Faults => faults::run(&common),
         Command::Completions { shell } => {

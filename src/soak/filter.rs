@@ -9,7 +9,7 @@ use super::{
 use crate::{
     case::{
         Address, Binding, Filter, Float, Format, Instruction, Layout, Pattern, Point, Resource,
-        Sampler, Shape, Source, Texels, Texture,
+        Sampler, Shape, Source, Texels, Texture, padded,
     },
     driver::{Called, CopySource, Device, DeviceMemory},
     model::hopper::Unit,
@@ -118,12 +118,11 @@ impl Table {
             texture: described,
             binding,
             walk: None,
+            tiles: 1,
             points: points.collect(),
+            voted: !exact,
         };
-        let rows = origin
-            .points
-            .iter()
-            .map(|point| crate::case::padded(&point.at));
+        let rows = origin.points.iter().map(|point| padded(&point.at));
         let points = upload(device, rows)?;
         let answers = if exact {
             let source = Source {
@@ -170,6 +169,7 @@ impl Table {
                 plain_load: None,
                 multiprocessor: record.multiprocessor,
                 lane: record.lane,
+                pass: 0,
             }))
         })
     }

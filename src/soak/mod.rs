@@ -3,6 +3,7 @@
 //! A round takes each working-set size in turn, as each kind of memory, with a pattern and its
 //! inverse, and walks it in three ways. Filtered fetches follow each size.
 
+mod describe;
 mod filter;
 mod kernels;
 mod points;
@@ -13,8 +14,9 @@ mod rig;
 mod tally;
 #[cfg(test)]
 mod tests;
+mod watch;
 
-pub use {points::SMALLEST_BYTES, rates::*, report::*};
+pub use {describe::Group, points::SMALLEST_BYTES, rates::*, report::*, watch::*};
 
 use crate::{
     case::{Binding, Named, Resource, SCRAMBLE_INVERTED, named_enum},
@@ -30,6 +32,8 @@ use std::time::{Duration, Instant};
 const GROWTH: usize = 8;
 /// A launch this long hides its own cost, and is far from any display watchdog.
 const LAUNCH_TIME: Duration = Duration::from_millis(5);
+/// A size whose eighteen passes would take longer is too large for the device.
+const LONGEST_SIZE_TIME: Duration = Duration::from_secs(30);
 const MAX_TRIPS: u32 = 4096;
 /// Runs and random reads use a cache line a lane, and are about this much slower than windows.
 const SCATTER_COST: u32 = 8;
@@ -107,7 +111,8 @@ impl Soak<'_> {
             for &bytes in &sizes {
                 // A single pass cannot be cut short, so a size is skipped unless a few fit.
                 let left = self.plan.time.saturating_sub(self.began.elapsed());
-                if self.is_over() || time_a_byte * bytes as f64 > 4.0 * left.as_secs_f64() {
+                let allowed = (4 * left).min(LONGEST_SIZE_TIME).as_secs_f64();
+                if self.is_over() || time_a_byte * bytes as f64 > allowed {
                     break;
                 }
                 let start = Instant::now();
@@ -124,6 +129,11 @@ impl Soak<'_> {
 
     fn is_over(&self) -> bool {
         self.stopped || (self.sizes_done > 0 && self.began.elapsed() >= self.plan.time)
+    }
+
+    fn show_progress(&mut self) {
+        self.report.time = self.began.elapsed();
+        self.stopped = !(self.go_on)(self.report);
     }
 
     /// Objects and references take turns, if the driver has references.
@@ -174,7 +184,7 @@ impl Soak<'_> {
                 };
                 self.report
                     .add_points(set.sweep(rig, sweep)?, sweep.binding, set.bytes());
-                self.stopped = !(self.go_on)(self.report);
+                self.show_progress();
             }
         }
         Ok(())
@@ -192,7 +202,7 @@ impl Soak<'_> {
             })?;
             self.report
                 .add_filtered(table.repeat(rig, trips, true)?, binding);
-            self.stopped = !(self.go_on)(self.report);
+            self.show_progress();
         }
         Ok(())
     }

@@ -34,7 +34,8 @@ pub struct Sweep {
     pub walk: Walk,
     pub binding: Binding,
     pub checked: bool,
-    /// The fewest trips a thread. A pass makes more if it needs them to reach every texel.
+    /// The fewest trips a thread, over all tiles. A pass makes more if it needs them to reach every
+    /// texel.
     pub trips: u32,
     /// Moves each texel to another thread, and so to another multiprocessor.
     pub start: u32,
@@ -163,15 +164,16 @@ impl WorkingSet {
     pub fn sweep(&self, rig: &mut Rig, sweep: Sweep) -> Called<Checked> {
         let (layout, texels, threads) = (self.layout(), self.texels(), rig.blocks() * BLOCK);
         let trips_to_reach = |texels_a_trip: u32| texels.div_ceil(threads * texels_a_trip);
+        let fewest = sweep.trips / self.tiles.len() as u32;
         let (trips, thread_stride, trip_stride) = match sweep.walk {
-            Walk::Window => (trips_to_reach(1).max(sweep.trips), 1, threads),
+            Walk::Window => (trips_to_reach(1).max(fewest), 1, threads),
             Walk::Run => {
                 // An odd count keeps the starts of the runs apart.
-                let trips = trips_to_reach(TAPS).max(sweep.trips) | 1;
+                let trips = trips_to_reach(TAPS).max(fewest) | 1;
                 (trips, trips * TAPS, TAPS)
             }
             // Each read is a miss, so a quarter of the texels takes as long as the other passes.
-            Walk::Random => (trips_to_reach(4 * TAPS).max(sweep.trips), 1, threads),
+            Walk::Random => (trips_to_reach(4 * TAPS).max(fewest), 1, threads),
         };
         let variant = Variant {
             shape: layout.shape,
@@ -220,7 +222,9 @@ impl WorkingSet {
             },
             binding: sweep.binding,
             walk: Some(sweep.walk),
+            tiles: self.tiles.len() as u32,
             points: Vec::new(),
+            voted: false,
         }
     }
 
@@ -251,6 +255,7 @@ impl WorkingSet {
             plain_load: Some(u32::from_le_bytes(loaded)),
             multiprocessor: record.multiprocessor,
             lane: record.lane,
+            pass: 0,
         }))
     }
 }

@@ -1,8 +1,10 @@
 //! A soak's errors as a case, with the two reads of each as its observation.
 
-use super::{Miss, Origin, Report, Walk, kernels::TAPS};
+use super::{Miss, Origin, Report, Soaked, Walk, kernels::TAPS};
+use crate::campaign::signature;
 use crate::case::{
-    Access, Case, Fetch, Instruction, Layout, Observation, Op, Point, Points, Resource, Run, Words,
+    Access, Case, CaseFile, Fetch, FindingFacts, Instruction, Layout, Observation, Observed, Op,
+    Point, Points, Resource, Run, Words,
 };
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -26,6 +28,7 @@ impl Miss {
 
 impl Report {
     /// The part of one pass that has the most wrong texels, as a case that reads it the same way.
+    /// Point fetches come first, since they show the bits as they were stored.
     pub fn replay(&self) -> Option<(Case, Observation)> {
         let mut bands = BTreeMap::<_, BTreeSet<_>>::new();
         for miss in &self.misses {
@@ -34,7 +37,7 @@ impl Report {
         let chosen = self
             .misses
             .iter()
-            .max_by_key(|miss| bands[&miss.band()].len())?;
+            .max_by_key(|miss| (miss.origin.walk.is_some(), bands[&miss.band()].len()))?;
         let case = case_around(chosen);
         let slots_a_point = if case.launch.access == Access::Window {
             TAPS
@@ -57,8 +60,10 @@ impl Report {
                     .collect(),
             ),
         };
+        let mut runs = vec![run(|miss| miss.got), run(|miss| miss.second_read)];
+        runs.extend(chosen.origin.voted.then(|| run(|miss| miss.expected)));
         let observation = Observation {
-            runs: vec![run(|miss| miss.got), run(|miss| miss.second_read)],
+            runs,
             ..Observation::default()
         };
         Some((case, observation))
@@ -71,6 +76,7 @@ fn case_around(miss: &Miss) -> Case {
         binding,
         walk,
         points,
+        ..
     } = &*miss.origin;
     let fetch = match walk {
         Some(_) => band_fetch(&texture.layout, miss.number() / BAND_TEXELS * BAND_TEXELS),
@@ -81,10 +87,12 @@ fn case_around(miss: &Miss) -> Case {
     case.binding = *binding;
     case.launch.block = [256, 1];
     case.launch.repeats = REPEATS;
-    (case.kernel.taps, case.launch.access) = match walk {
-        Some(Walk::Window) => (TAPS, Access::Window),
-        Some(Walk::Run) => (TAPS, Access::Run),
-        Some(Walk::Random) | None => (1, Access::Own),
+    case.kernel.taps = TAPS;
+    // Threads share what they read in every pass but the runs.
+    case.launch.access = if *walk == Some(Walk::Run) {
+        Access::Run
+    } else {
+        Access::Window
     };
     case
 }
@@ -109,5 +117,29 @@ fn band_fetch(layout: &Layout, first: u32) -> Fetch {
     Fetch {
         used: 1,
         ..Fetch::new(instruction, Points::Sweep { first, step, count })
+    }
+}
+
+impl Soaked {
+    /// The case of [`Report::replay`], with the verdict that its recording gets.
+    pub fn case_file(&self) -> Option<CaseFile> {
+        let (case, observation) = self.report.replay()?;
+        let verdict = self.oracle.judge(&case, &observation).verdict;
+        let facts = verdict.finding().map(|finding| FindingFacts {
+            signature: format!("{}+soak", signature(&case, finding)),
+            kind: finding.kind.to_string(),
+            summary: finding.summary.clone(),
+            profile: self.oracle.profile.to_string(),
+            texfuzz: env!("CARGO_PKG_VERSION").into(),
+            ..FindingFacts::default()
+        });
+        Some(CaseFile {
+            case,
+            observed: Some(Observed {
+                environment: self.info.environment.clone(),
+                observation,
+            }),
+            finding: facts,
+        })
     }
 }

@@ -18,7 +18,7 @@ use std::{
 const KEPT_A_PASS: usize = 512;
 const KEPT: usize = 16_384;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Report {
     /// Fetches checked, as the device counted them.
     pub point_fetches: u64,
@@ -34,6 +34,7 @@ pub struct Report {
     /// The call that ended the run early.
     pub failure: Option<Failure>,
     pub time: Duration,
+    passes: u32,
 }
 
 /// One wrong fetch. A point fetch has one word, and zeros after it.
@@ -52,6 +53,8 @@ pub struct Miss {
     pub plain_load: Option<u32>,
     pub multiprocessor: u32,
     pub lane: u32,
+    /// Counted from 1 when the report takes it.
+    pub pass: u32,
 }
 
 /// What a pass read, and how.
@@ -62,6 +65,10 @@ pub struct Origin {
     /// `None` for filtered fetches, which have `points` instead.
     pub walk: Option<Walk>,
     pub points: Vec<Point>,
+    /// Textures in the working set.
+    pub tiles: u32,
+    /// Whether the expected words are what most multiprocessors returned.
+    pub voted: bool,
 }
 
 /// The result of one pass.
@@ -132,6 +139,12 @@ impl Report {
         }
         self.errors += pass.errors;
         let room = KEPT - self.misses.len();
-        self.misses.extend(pass.misses.into_iter().take(room));
+        self.passes += 1;
+        let numbered = |miss| Miss {
+            pass: self.passes,
+            ..miss
+        };
+        self.misses
+            .extend(pass.misses.into_iter().take(room).map(numbered));
     }
 }

@@ -214,7 +214,7 @@ fn errors_past_the_buffer_are_counted() {
 }
 
 /// Soaks a faulty simulator, and checks that the saved case shows the fault, recorded and live.
-fn soak_and_replay(fault: &str, kinds: &[Kind]) -> Report {
+fn soak_and_replay(fault: &str, kind: Kind) -> Report {
     let report = shortest_soak(&open(&format!("sim:{fault}")), true);
     let (mut case, recorded) = report.replay().expect("the fault shows");
     assert_eq!(case.to_toml().parse::<Case>().unwrap(), case);
@@ -222,7 +222,7 @@ fn soak_and_replay(fault: &str, kinds: &[Kind]) -> Report {
     let oracle = Oracle::for_recording(None, &runner.device.info.environment);
     let verdict = oracle.judge(&case, &recorded).verdict;
     let finding = verdict.finding().expect("the recording is a finding");
-    assert!(kinds.contains(&finding.kind), "{finding:?}");
+    assert_eq!(finding.kind, kind);
     for mismatch in &finding.mismatches {
         assert!(
             report
@@ -231,7 +231,7 @@ fn soak_and_replay(fault: &str, kinds: &[Kind]) -> Report {
                 .any(|miss| miss.expected == mismatch.expected)
         );
     }
-    case.launch.repeats = 3;
+    case.launch.repeats = 4;
     assert!(
         oracle
             .judge(&case, &runner.run(&case))
@@ -252,7 +252,12 @@ fn soak_and_replay(fault: &str, kinds: &[Kind]) -> Report {
 
 #[test]
 fn finds_the_shared_texel_fault() {
-    for miss in soak_and_replay("shared-texel", &[Kind::WrongValue, Kind::Unstable]).misses {
+    let report = soak_and_replay("shared-texel", Kind::Unstable);
+    for miss in report
+        .misses
+        .iter()
+        .filter(|miss| miss.origin.walk.is_some())
+    {
         assert_eq!((miss.position[0] % 16, miss.position[1] % 64), (14, 6));
         assert_eq!(miss.got[0], miss.expected[0] | 1 << 19);
         assert_eq!(miss.plain_load, Some(miss.expected[0]));
@@ -261,7 +266,7 @@ fn finds_the_shared_texel_fault() {
 
 #[test]
 fn finds_the_strided_read_fault() {
-    for miss in soak_and_replay("strided-read", &[Kind::Unstable]).misses {
+    for miss in soak_and_replay("strided-read", Kind::Unstable).misses {
         assert_eq!(miss.origin.texture.layout.resource, Resource::Linear);
         assert_eq!((miss.got[0] ^ miss.expected[0]).count_ones(), 1);
         assert_eq!(miss.plain_load, Some(miss.expected[0]));
@@ -270,7 +275,7 @@ fn finds_the_strided_read_fault() {
 
 #[test]
 fn finds_a_filter_that_is_one_bit_off() {
-    let report = soak_and_replay("low-bit", &[Kind::Inexact]);
+    let report = soak_and_replay("low-bit", Kind::Inexact);
     assert!(report.misses.iter().all(|miss| miss.origin.walk.is_none()));
 }
 

@@ -6,7 +6,7 @@ use crate::{
     driver::code,
     sim::{
         Outcome,
-        ptx::{Note, Op, Program, Register, Routine},
+        ptx::{Note, Op, Program, Register, Routine, special::ZERO},
         require,
     },
 };
@@ -23,8 +23,8 @@ impl Miscompiled {
         let mut works_once = vec![false; program.sites.len()];
         if faults.has(Fault::BranchWidths) && optimized && program.target < 90 {
             let routines = program.routines.iter();
-            for helper in routines.filter(|it| branches_between_widths(program, it)) {
-                fetches(program, helper).for_each(|(_, site)| works_once[site] = true);
+            for routine in routines.filter(|it| branches_between_widths(program, it)) {
+                fetches(program, routine).for_each(|(_, site)| works_once[site] = true);
             }
         }
         Self {
@@ -85,10 +85,10 @@ fn fetches<'a>(
     })
 }
 
-fn branches_between_widths(program: &Program, helper: &Routine) -> bool {
-    let body = &program.ops[helper.ops.clone()];
+fn branches_between_widths(program: &Program, routine: &Routine) -> bool {
+    let body = &program.ops[routine.ops.clone()];
     let loaded_from_table = |handle: Register, at: usize| {
-        let mut earlier = (helper.ops.start..at).rev();
+        let mut earlier = (routine.ops.start..at).rev();
         let source = earlier.find(|&at| writes(&program.ops[at]).contains(&handle));
         source.is_some_and(|at| {
             matches!(
@@ -97,21 +97,27 @@ fn branches_between_widths(program: &Program, helper: &Routine) -> bool {
             )
         })
     };
-    let widths = fetches(program, helper).filter_map(|(at, site)| {
+    let widths = fetches(program, routine).filter_map(|(at, site)| {
         let site = &program.sites[site];
-        // A result is used if the routine reads it, and this arm does not overwrite it.
-        let after = program.ops[at + 1..helper.ops.end].iter();
-        let arm = after.take_while(|op| !matches!(op, Op::Branch { .. }));
+        // An arm of a branch ends by jumping over the others.
+        let after = &program.ops[at + 1..routine.ops.end];
+        let end = after
+            .iter()
+            .position(|op| matches!(op, Op::Branch { .. }))?;
+        let Op::Branch { test: ZERO, .. } = after[end] else {
+            return None;
+        };
+        // A result is used if the routine reads it, and its arm does not overwrite it.
         let used = site.words.iter().filter(|word| {
             body.iter().any(|op| reads(op).contains(word))
-                && !arm.clone().any(|op| writes(op).contains(word))
+                && !after[..end].iter().any(|op| writes(op).contains(word))
         });
         let instruction = site.instruction;
         let whole_words =
             instruction.op != case::Op::Query && instruction.result != ResultType::F16;
         (whole_words && loaded_from_table(site.handle, at)).then(|| used.count())
     });
-    !helper.is_entry && helper.may_inline && widths.collect::<BTreeSet<_>>().len() > 1
+    widths.collect::<BTreeSet<_>>().len() > 1
 }
 
 /// The registers that an op other than a texture instruction reads.

@@ -40,7 +40,7 @@ faults! {
     StridedRead = "strided-read": "threads that each read their own run of 32-bit linear memory sometimes see one bit flipped",
     OneInTen = "one-in-ten": "in one launch of ten, fetches from u16 arrays are wrong",
     DoubleLoop = "double-loop": "an optimized loop that accumulates doubles times a counter-indexed constant fails to launch",
-    BranchWidths = "branch-widths": "below sm_90, an inlined helper that branches between fetch widths, with handles from a table, returns 0 from its second call on (Warp 1920)",
+    BranchWidths = "branch-widths": "below sm_90, optimized code that branches between fetch widths, with handles from a table, returns 0 from a thread's second fetch on (Warp 1920)",
     DivergentHandles = "divergent-handles": "when neighbouring lanes use different 3d textures, lane 1 reads lane 0's (Warp 1811)",
     RuinedContext = "ruined-context": "fetching from a two-channel 3d array with mirror mode on z ruins the context",
     StickyError = "sticky-error": "once a cubemap object has been destroyed, fetching from a pitched object with the linear filter ruins the context",

@@ -168,7 +168,7 @@ impl<'a> Saboteur<'a> {
     fn shares_bad_texel(&mut self, handle: u64, texel: [u32; 3], chances: u32) -> bool {
         let entry = self.weak_texels.entry((handle, texel));
         let (reader, bad) = *entry.or_insert_with(|| (self.thread, self.random.one_in(chances)));
-        bad && reader != self.thread && self.multi_tap
+        bad && reader != self.thread && self.multi_tap && !self.random.one_in(4)
     }
 
     fn is_in_own_run(&mut self, fetch: &Prepared, index: u32) -> bool {

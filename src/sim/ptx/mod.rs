@@ -59,7 +59,6 @@ pub struct Program {
 pub struct Routine {
     pub name: String,
     pub is_entry: bool,
-    pub may_inline: bool,
     pub max_threads: u32,
     pub parameters: Vec<Parameter>,
     pub results: Vec<Parameter>,

@@ -182,11 +182,9 @@ impl<'a> Parser<'a> {
         let results = self.parameter_list()?;
         let name = self.tokens.take().into();
         let parameters = self.parameter_list()?;
-        let (mut may_inline, mut max_threads) = (true, 1024);
+        let mut max_threads = 1024;
         loop {
             match self.tokens.take() {
-                ".noinline" => may_inline = false,
-                ".minnctapersm" => drop(self.tokens.number()?),
                 ".maxntid" => {
                     max_threads = self.tokens.number()?;
                     while self.tokens.skip(",") {
@@ -204,7 +202,6 @@ impl<'a> Parser<'a> {
         self.program.routines.push(Routine {
             name,
             is_entry,
-            may_inline,
             max_threads: max_threads.min(1024) as u32,
             parameters,
             results,
