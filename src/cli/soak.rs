@@ -260,6 +260,7 @@ fn as_lines(soaked: &Soaked, verdict: &Verdict, saved: Option<&Path>) -> Vec<Str
             }
         }));
     }
+    lines.extend(report.sentences());
     if let Some(failure) = report.failure.as_ref().filter(|_| report.errors > 0) {
         lines.push(format!(
             "it ended early: {}",
@@ -309,7 +310,8 @@ fn as_json(soaked: &Soaked, verdict: &Verdict, saved: Option<&Path>) -> Value {
         "largest_working_set": report.largest_set_bytes,
         "stopped": report.failure.as_ref().map(code::describe_failure),
         "errors": report.errors,
-        "errors_not_kept": report.errors.saturating_sub(report.misses.len() as u64),
+        "errors_by_multiprocessor": report.errors_by_multiprocessor,
+        "overflow": report.overflow,
         "groups": report.groups(),
         "kept": report.misses.iter().map(miss_as_json).collect::<Vec<_>>(),
     })

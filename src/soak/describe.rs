@@ -3,10 +3,10 @@
 use super::{Miss, Report};
 use crate::{
     case::{Format, Resource},
-    diagnose::bits::{Analysis, Exposure, WordError, analyze},
+    diagnose::bits::{Analysis, Exposure, Pattern, WordError, analyze},
 };
 use serde::Serialize;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 /// The kept errors from one kind and size of texture, among which positions can be compared.
 #[derive(Debug, Serialize)]
@@ -16,17 +16,34 @@ pub struct Group {
     pub extent: [u32; 3],
     /// Textures in the working set. The analysis has them as its z.
     pub tiles: u32,
-    /// If so, the analysis has the number of the fetch as x, and the channel as y.
     pub filtered: bool,
     pub kept: usize,
     pub second_reads_right: usize,
     pub plain_loads_right: usize,
-    pub multiprocessors: BTreeSet<u32>,
-    pub lanes: BTreeSet<u32>,
     pub analysis: Analysis,
 }
 
 impl Report {
+    /// What holds for all the errors, kept or not.
+    pub fn sentences(&self) -> Vec<String> {
+        let struck = &self.errors_by_multiprocessor;
+        let worst = struck.iter().max_by_key(|(_, errors)| *errors);
+        let spread = worst.map(|(number, errors)| match struck.len() {
+            1 => format!("Every error was on multiprocessor {number}."),
+            count => format!(
+                "Errors were on {count} multiprocessors, the most ({errors}) on number {number}."
+            ),
+        });
+        let overflow = (self.overflow > 0).then(|| {
+            format!(
+                "{} errors found the buffer full and were only counted, so a pattern of positions \
+                 may reflect the order of reading.",
+                self.overflow
+            )
+        });
+        spread.into_iter().chain(overflow).collect()
+    }
+
     /// The group with the most errors comes first.
     pub fn groups(&self) -> Vec<Group> {
         let mut kinds = BTreeMap::<_, Vec<_>>::new();
@@ -62,6 +79,13 @@ impl Group {
             [layout.extent[0], layout.extent[1], origin.tiles]
         };
         let errors: Vec<_> = misses.iter().copied().flat_map(word_errors).collect();
+        let mut analysis = analyze(&errors, Exposure::Extent(exposed));
+        // A filtered fetch's place in its table means nothing.
+        let about_bits =
+            |pattern: &Pattern| matches!(pattern, Pattern::Bit { .. } | Pattern::Direction { .. });
+        analysis
+            .patterns
+            .retain(|found| !filtered || about_bits(&found.pattern));
         let count = |holds: fn(&Miss) -> bool| misses.iter().filter(|miss| holds(miss)).count();
         Self {
             resource: layout.resource,
@@ -72,9 +96,7 @@ impl Group {
             kept: misses.len(),
             second_reads_right: count(|miss| miss.second_read == miss.expected),
             plain_loads_right: count(|miss| miss.plain_load == Some(miss.expected[0])),
-            multiprocessors: misses.iter().map(|miss| miss.multiprocessor).collect(),
-            lanes: misses.iter().map(|miss| miss.lane).collect(),
-            analysis: analyze(&errors, Exposure::Extent(exposed)),
+            analysis,
         }
     }
 
@@ -95,11 +117,6 @@ impl Group {
         )];
         lines.extend(self.analysis.sentences());
         lines.push(format!(
-            "They struck {} and {}.",
-            some_of("multiprocessor", &self.multiprocessors),
-            some_of("lane", &self.lanes)
-        ));
-        lines.push(format!(
             "A second read was right in {} of {kept}.",
             self.second_reads_right
         ));
@@ -117,12 +134,5 @@ impl Group {
             ));
         }
         lines
-    }
-}
-
-fn some_of(noun: &str, numbers: &BTreeSet<u32>) -> String {
-    match numbers.first() {
-        Some(only) if numbers.len() == 1 => format!("only {noun} {only}"),
-        _ => format!("{} {noun}s", numbers.len()),
     }
 }

@@ -101,25 +101,34 @@ fn scramble() -> String {
     )
 }
 
+/// Moves `%address` to this multiprocessor's place in a table of counts.
+fn own_counter() -> String {
+    format!(
+        "    mov.u32 %a, %smid;  min.u32 %a, %a, {};
+    mad.wide.u32 %address, %a, 8, %tally;\n",
+        MULTIPROCESSOR_SLOTS - 1
+    )
+}
+
 /// One thread adds its block's fetches to its multiprocessor's count.
 fn count(fetches_a_trip: u32) -> String {
-    let (last, counts) = (MULTIPROCESSOR_SLOTS - 1, tally::COUNTS_AT);
+    let (counter, counts) = (own_counter(), tally::COUNTS_AT);
     format!(
         "    mov.u32 %a, %tid.x;  setp.ne.u32 %p, %a, 0;
     @%p ret;
-    mov.u32 %a, %smid;  min.u32 %a, %a, {last};
-    mad.wide.u32 %address, %a, 8, %tally;
-    mul.wide.u32 %count, %trip, {fetches_a_trip};
+{counter}    mul.wide.u32 %count, %trip, {fetches_a_trip};
     red.global.add.u64 [%address+{counts}], %count;"
     )
 }
 
 /// Counts an error if `flips` has a bit set, and runs `details` if there is room for a record.
 fn report(tap: u32, flips: &str, details: &str) -> String {
-    let records = tally::RECORDS_AT;
+    let (records, counts) = (tally::RECORDS_AT, tally::ERROR_COUNTS_AT);
+    let counter = own_counter();
     format!(
         "    setp.eq.u32 %p, {flips}, 0;
     @%p bra REPORTED{tap};
+{counter}    red.global.add.u64 [%address+{counts}], 1;
     atom.global.add.u64 %count, [%tally], 1;
     setp.ge.u64 %p, %count, {CAPACITY};
     @%p bra REPORTED{tap};

@@ -16,7 +16,7 @@ mod tally;
 mod tests;
 mod watch;
 
-pub use {describe::Group, points::SMALLEST_BYTES, rates::*, report::*, watch::*};
+pub use {points::SMALLEST_BYTES, rates::*, report::*, watch::*};
 
 use crate::{
     case::{Binding, Named, Resource, SCRAMBLE_INVERTED, named_enum},

@@ -2,14 +2,15 @@
 
 use super::{
     Walk,
-    tally::{Drained, Record},
+    tally::{CAPACITY, Drained, Record},
 };
 use crate::{
     case::{Binding, Failure, Point, Texture},
     driver::Called,
+    random,
 };
 use std::{
-    collections::{BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     sync::Arc,
     time::Duration,
 };
@@ -30,6 +31,9 @@ pub struct Report {
     pub largest_set_bytes: usize,
     /// Every wrong fetch, kept or not.
     pub errors: u64,
+    pub errors_by_multiprocessor: BTreeMap<usize, u64>,
+    /// Errors that found the device's buffer full, and so were only counted.
+    pub overflow: u64,
     pub misses: Vec<Miss>,
     /// The call that ended the run early.
     pub failure: Option<Failure>,
@@ -73,8 +77,9 @@ pub struct Origin {
 
 /// The result of one pass.
 pub(super) struct Checked {
-    /// By multiprocessor number.
+    /// Like the next, by multiprocessor number.
     pub fetches: Vec<u64>,
+    errors_by_multiprocessor: Vec<u64>,
     pub errors: u64,
     pub misses: Vec<Miss>,
 }
@@ -86,15 +91,19 @@ impl Checked {
         describe: impl Fn(&Record) -> Called<Option<Miss>>,
     ) -> Called<Self> {
         let mut seen = HashSet::new();
-        let distinct = (drained.records.iter())
-            .filter(|it| seen.insert((it.tile, it.position, it.first, it.multiprocessor)));
-        let misses = distinct
-            .take(KEPT_A_PASS)
-            .filter_map(|it| describe(it).transpose());
+        let mut distinct: Vec<_> = (drained.records.iter())
+            .filter(|it| seen.insert((it.tile, it.position, it.first, it.multiprocessor)))
+            .zip(0..)
+            .collect();
+        // Shuffled, so that those that are kept are a fair sample.
+        distinct.sort_by_key(|&(_, order)| random::mix(order));
+        let kept = distinct.into_iter().take(KEPT_A_PASS);
+        let misses = kept.filter_map(|(record, _)| describe(record).transpose());
         Ok(Self {
             misses: misses.collect::<Called<_>>()?,
             fetches: drained.fetches,
-            errors: drained.errors,
+            errors: drained.errors.iter().sum(),
+            errors_by_multiprocessor: drained.errors,
         })
     }
 
@@ -138,6 +147,11 @@ impl Report {
             self.by_reference += pass.total();
         }
         self.errors += pass.errors;
+        self.overflow += pass.errors.saturating_sub(CAPACITY as u64);
+        let struck = pass.errors_by_multiprocessor.into_iter().enumerate();
+        for (number, errors) in struck.filter(|&(_, errors)| errors > 0) {
+            *self.errors_by_multiprocessor.entry(number).or_default() += errors;
+        }
         let room = KEPT - self.misses.len();
         self.passes += 1;
         let numbered = |miss| Miss {

@@ -11,7 +11,8 @@ pub const MULTIPROCESSOR_SLOTS: usize = 1024;
 /// Byte positions. The 64-bit count of errors comes first.
 pub const SINK_AT: usize = 8;
 pub const COUNTS_AT: usize = 64;
-pub const RECORDS_AT: usize = COUNTS_AT + 8 * MULTIPROCESSOR_SLOTS;
+pub const ERROR_COUNTS_AT: usize = COUNTS_AT + 8 * MULTIPROCESSOR_SLOTS;
+pub const RECORDS_AT: usize = ERROR_COUNTS_AT + 8 * MULTIPROCESSOR_SLOTS;
 
 pub struct Tally(DeviceMemory);
 
@@ -29,9 +30,9 @@ pub struct Record {
 }
 
 pub struct Drained {
-    /// By multiprocessor number.
+    /// Both by multiprocessor number.
     pub fetches: Vec<u64>,
-    pub errors: u64,
+    pub errors: Vec<u64>,
     pub records: Vec<Record>,
 }
 
@@ -76,8 +77,8 @@ impl Tally {
             }
         });
         Ok(Drained {
-            fetches: counts[COUNTS_AT / 8..].to_vec(),
-            errors: counts[0],
+            fetches: counts[COUNTS_AT / 8..ERROR_COUNTS_AT / 8].to_vec(),
+            errors: counts[ERROR_COUNTS_AT / 8..].to_vec(),
             records: records.collect(),
         })
     }

@@ -210,7 +210,12 @@ fn errors_past_the_buffer_are_counted() {
     };
     let pass = set.sweep(rig, sweep).unwrap();
     assert_eq!(pass.errors, pass.total());
-    assert!((1..=tally::CAPACITY).contains(&pass.misses.len()));
+    let mut report = Report::default();
+    report.add_points(pass, Binding::Object, SMALLEST_BYTES);
+    assert_eq!(report.overflow, report.errors - tally::CAPACITY as u64);
+    // The kept errors all come from the first block, and the counts from every one.
+    assert!(report.misses.iter().all(|miss| miss.multiprocessor == 0));
+    assert_eq!(report.errors_by_multiprocessor.len(), 4);
 }
 
 /// Soaks a faulty simulator, and checks that the saved case shows the fault, recorded and live.

@@ -27,8 +27,8 @@ const FAULTS: [Fault; 8] = [
 const ERRORS_A_PASS: u32 = 24;
 /// Consecutive indices that make a run.
 const SHORTEST_RUN: u32 = 3;
-/// These fail half of the time, in every process.
-const WEAK_INDICES: [u32; 5] = [7, 43, 1_531, 133_067, 2_492_792];
+/// These are bad in half of all launches, in every process.
+const WEAK_INDICES: [u32; 7] = [7, 43, 300, 1_531, 9_999, 133_067, 2_492_792];
 
 /// The ranges of consecutive indices that threads read from one texture.
 #[derive(Default)]
@@ -44,6 +44,8 @@ pub struct Saboteur<'a> {
     faults: Faults,
     miscompiled: &'a Miscompiled,
     random: Random,
+    /// Decides which indices are bad in this launch.
+    launch_seed: u64,
     unlucky_launch: bool,
     /// Counted from 1.
     thread: u64,
@@ -66,6 +68,7 @@ impl<'a> Saboteur<'a> {
             faults,
             miscompiled,
             unlucky_launch: faults.has(Fault::OneInTen) && random.one_in(10),
+            launch_seed: random.bits(),
             random,
             thread: 0,
             lane: 0,
@@ -195,16 +198,17 @@ impl<'a> Saboteur<'a> {
     }
 
     /// No bit, or one: 24 times in 25 a bit that is set.
-    fn strided_flip(&mut self, index: u32, texels: u32, word: u32) -> u32 {
+    fn strided_flip(&self, index: u32, texels: u32, word: u32) -> u32 {
+        let mut luck = Random::new(random::nth(self.launch_seed, index.into()));
         let (chances, start) = if WEAK_INDICES.contains(&index) {
             (2, random::mix(index.into()) as u32 % 32)
         } else {
-            ((texels / ERRORS_A_PASS).max(32), self.random.below(32))
+            ((texels / ERRORS_A_PASS).max(32), luck.below(32))
         };
-        if !self.random.one_in(chances) {
+        if !luck.one_in(chances) {
             return 0;
         }
-        let candidates = if self.random.one_in(25) { !word } else { word };
+        let candidates = if luck.one_in(25) { !word } else { word };
         let rotated = candidates.rotate_right(start);
         (rotated & rotated.wrapping_neg()).rotate_left(start)
     }

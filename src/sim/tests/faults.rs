@@ -212,14 +212,12 @@ fn branch_widths() {
     let case = format!(
         "{ARRAY}sampler = {{ binding = 'object' }}
         fetch = [{{ op = 'tex', used = 1, at = [[0.5, 0.5]] }}, {{ op = 'tex', used = 2, at = [[1.5, 0.5]] }}]
-        kernel = {{ taps = 2, branch = 'uniform', helper = 'inlined', handles = 'table', target = 'sm_86', optimization = 3 }}"
+        kernel = {{ taps = 2, branch = 'uniform', handles = 'table', target = 'sm_86', optimization = 3 }}"
     );
     let cures = [
         ("used = 1", "used = 2"),
         ("taps = 2", "taps = 1"),
         ("uniform", "none"),
-        ("inlined", "called"),
-        ("inlined", "none"),
         ("table", "constant"),
         ("table", "parameter"),
         ("object", "reference"),
@@ -227,6 +225,8 @@ fn branch_widths() {
         ("optimization = 3", "optimization = 0"),
     ];
     assert_fault("branch-widths", Kind::WrongValue, &case, &cures);
+    let in_a_helper = case.replace("taps = 2,", "taps = 2, helper = 'called',");
+    assert_fault("branch-widths", Kind::WrongValue, &in_a_helper, &cures);
 }
 
 const VOLUME: &str = "{ resource = 'array', shape = '3d', format = 'f32', channels = 2, extent = [2, 2, 2], pattern = 'ramp' }";
