@@ -49,7 +49,10 @@ impl Report {
             .iter()
             .filter(|miss| miss.band() == chosen.band());
         let slot = |miss: &Miss| (miss.number() % BAND_TEXELS * slots_a_point) as usize;
-        let by_slot: BTreeMap<_, _> = inside.map(|miss| (slot(miss), miss)).collect();
+        // Of a texel's errors the last stays, so those that a second read undid go last.
+        let mut inside: Vec<_> = inside.collect();
+        inside.sort_by_key(|miss| miss.second_read != miss.got);
+        let by_slot: BTreeMap<_, _> = inside.into_iter().map(|miss| (slot(miss), miss)).collect();
         let run = |read: fn(&Miss) -> [u32; 4]| Run {
             binding: case.binding,
             step: 0,

@@ -153,6 +153,7 @@ fn leak() {
 #[test]
 fn shared_texel() {
     let case = "texture = { resource = 'array', shape = '2d', format = 'f32', extent = [32, 8], pattern = 'small' }
+        sampler = { binding = 'reference' }
         fetch = { op = 'tex', sweep = { from = [0.5, 6.5], step = [1, 1], count = [32, 1] } }
         kernel = { taps = 4 }
         launch = { access = 'window', repeats = 32 }";
