@@ -190,8 +190,8 @@ impl<'a, 'f> Stepper<'a, 'f> {
             .push_output(self.flight.prepared.output_words);
         let handles = self.handles();
         let record = self.record(self.runner.staging.address(&output), &handles);
-        if self.uses_objects() && case.steps.len() == 1 && program.kernel.handles == Handles::Table
-        {
+        let only_launch = case.steps.len() == 1 && case.launch.repeats == 1;
+        if only_launch && self.uses_objects() && program.kernel.handles == Handles::Table {
             defer.add(self.flight.prepared, &self.loaded, &record);
         } else {
             if let Some(constants) = self.loaded.constants {
