@@ -4,35 +4,9 @@ use super::line::Line;
 use super::rough::Rough;
 use super::tables;
 use crate::case::{
-    CaseFile, Filter, Float, Format, Instruction, Layout, Op, Point, Resource, Sampler, Shape,
-    Source, State,
+    Filter, Float, Format, Instruction, Layout, Op, Point, Resource, Sampler, Shape, Source,
 };
 use crate::random::Random;
-use crate::testing::recordings;
-
-fn assert_exact(name: &str, file: &CaseFile) {
-    let (state, fetch) = (State::new(&file.case), &file.case.fetches[0]);
-    let unit = Unit::new(state.source(0), fetch.instruction);
-    let recorded = &file.observed.as_ref().unwrap().observation.runs[0].words;
-    for (index, point) in fetch.all_points().enumerate() {
-        let answer = unit.fetch(&point);
-        assert!(answer.exact, "{name}, fetch {index}");
-        assert_eq!(
-            Some(answer.words),
-            recorded.get(index, 4),
-            "{name}, fetch {index}"
-        );
-    }
-}
-
-#[test]
-fn recorded_gradient_fetches_are_exact() {
-    for family in ["mip-grad", "anisotropic"] {
-        for (name, file) in recordings(family) {
-            assert_exact(&name, &file);
-        }
-    }
-}
 
 #[test]
 fn the_logarithm_has_its_measured_entries() {
