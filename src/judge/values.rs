@@ -105,6 +105,10 @@ impl Review {
         run: &Run,
     ) -> Vec<Tally> {
         let mut tallies = vec![Tally::default(); self.tallies.len()];
+        if profile == Profile::Hopper && model.plainly_exact(&run.words) {
+            tallies[0].exact = model.schedule.fetches() as u64;
+            return tallies;
+        }
         let (several, fetches) = (tallies.len() > 1, model.schedule.fetches_per_slot() as u64);
         for (slot, got) in run.words.slots(model.schedule.width()) {
             let grade = model.grade(profile, slot, got);
@@ -116,14 +120,12 @@ impl Review {
             match grade {
                 Grade::Exact | Grade::Deviates { exact: true, .. } => tally.exact += fetches,
                 Grade::Open => tally.open += fetches,
-                Grade::Wrong | Grade::Inexact
-                    if profile == Profile::Hopper && model.answer(slot).exact =>
-                {
+                Grade::Wrong | Grade::Inexact if profile == Profile::Hopper => {
                     tally.exact += fetches
                 }
                 _ => tally.bounded += fetches,
             }
-            if profile == Profile::Documented && model.answer(slot).words == model.settle(got) {
+            if profile == Profile::Documented && model.answer(slot) == model.settle(got) {
                 tally.like_hopper += fetches;
             }
             let evidence = match grade {
@@ -180,7 +182,7 @@ fn mismatch(model: &LaunchModel, slot: usize, (index, run, got): Seen, grade: Gr
         binding: run.binding,
         step: run.step,
         slot,
-        expected: model.answer(slot).words,
+        expected: model.answer(slot),
         got,
         outside_documents: matches!(grade, Grade::Wrong | Grade::Deviates { .. }),
     }

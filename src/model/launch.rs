@@ -3,17 +3,18 @@
 use super::{
     deviation::{self, Deviation},
     documented::{self, Allowed},
-    hopper::{self, Answer},
+    hopper,
 };
 use crate::case::{
-    Arithmetic, Case, Fetch, Op, Point, Read, Schedule, Source, State, UNWRITTEN, named_enum,
+    Arithmetic, Case, Fetch, Op, Point, Points, Read, Schedule, Source, State, UNWRITTEN, Words,
+    named_enum,
 };
 use std::cell::{Cell, OnceCell};
 
 named_enum!(
     /// Which oracle decides.
     Profile {
-        /// Hopper's exact bits, and the documented set where those are not known.
+        /// Hopper's exact bits.
         Hopper = "hopper",
         Documented = "documented",
     }
@@ -44,7 +45,7 @@ struct Lane<'a> {
     documented: OnceCell<documented::Unit<'a>>,
     may_deviate: bool,
     /// Hopper's answer for each point, kept only when points are read more than once.
-    answers: Vec<Cell<Option<Answer>>>,
+    answers: Vec<Cell<Option<[u32; 4]>>>,
 }
 
 impl<'a> Lane<'a> {
@@ -61,26 +62,18 @@ impl<'a> Lane<'a> {
         self.fetch.instruction.op == Op::Load
     }
 
-    fn answer(&self, index: usize) -> Answer {
+    /// Hopper's words, with 0 for those that the kernel does not use.
+    fn answer(&self, index: usize) -> [u32; 4] {
         let kept = self.answers.get(index);
         kept.and_then(Cell::get).unwrap_or_else(|| {
             let point = self.fetch.point(index);
-            let mut answer = match self.is_load() {
-                true => Answer {
-                    words: self.load(&point),
-                    exact: true,
-                },
+            let mut words = match self.is_load() {
+                true => self.load(&point),
                 false => self.hopper().fetch(&point),
             };
-            answer.words = std::array::from_fn(|word| {
-                if word < self.used() {
-                    answer.words[word]
-                } else {
-                    0
-                }
-            });
-            kept.inspect(|kept| kept.set(Some(answer)));
-            answer
+            words[self.used()..].fill(0);
+            kept.inspect(|kept| kept.set(Some(words)));
+            words
         })
     }
 
@@ -101,7 +94,7 @@ impl<'a> Lane<'a> {
     /// The first `count` words, if the documents leave each only one value.
     fn promised(&self, index: usize, count: usize) -> Option<[u32; 4]> {
         if self.is_load() {
-            return Some(self.answer(index).words);
+            return Some(self.answer(index));
         }
         let (allowed, mut words) = (self.allowed(&self.fetch.point(index)), [0; 4]);
         for (word, value) in words.iter_mut().enumerate().take(count.min(self.used())) {
@@ -112,7 +105,7 @@ impl<'a> Lane<'a> {
 
     fn grade_by_documents(&self, index: usize, words: [u32; 4]) -> Grade {
         if self.is_load() {
-            return if words == self.answer(index).words {
+            return if words == self.answer(index) {
                 Grade::Exact
             } else {
                 Grade::Wrong
@@ -142,20 +135,18 @@ impl<'a> Lane<'a> {
     }
 
     fn grade_as_hopper(&self, index: usize, words: [u32; 4]) -> Grade {
-        let answer = self.answer(index);
-        let same = answer.words == words;
-        if same && answer.exact && !self.may_deviate {
+        let same = self.answer(index) == words;
+        if same && !self.may_deviate {
             return Grade::Exact;
         }
-        match (self.grade_by_documents(index, words), answer.exact) {
-            (Grade::Deviates { deviation, .. }, true) if same => Grade::Deviates {
+        match self.grade_by_documents(index, words) {
+            Grade::Deviates { deviation, .. } if same => Grade::Deviates {
                 deviation,
                 exact: true,
             },
-            (_, true) if same => Grade::Exact,
-            (Grade::Wrong, _) => Grade::Wrong,
-            (_, true) => Grade::Inexact,
-            (grade, false) => grade,
+            _ if same => Grade::Exact,
+            Grade::Wrong => Grade::Wrong,
+            _ => Grade::Inexact,
         }
     }
 }
@@ -234,20 +225,37 @@ impl<'a> LaunchModel<'a> {
     }
 
     /// What Hopper leaves in a slot, padded with zeros.
-    pub fn answer(&self, slot: usize) -> Answer {
+    pub fn answer(&self, slot: usize) -> [u32; 4] {
         let Some(math) = self.case.kernel.arithmetic else {
             let read = self.first_read(slot);
             return self.lane(&read).answer(read.point);
         };
-        let exact = Cell::new(true);
-        let words = self.compute(math, slot, |lane, point| {
-            let answer = lane.answer(point);
-            exact.set(exact.get() && answer.exact);
-            Some(answer.words)
-        });
-        Answer {
-            words: words.unwrap_or_default(),
-            exact: exact.get(),
+        let words = self.compute(math, slot, |lane, point| Some(lane.answer(point)));
+        words.unwrap_or_default()
+    }
+
+    /// A quick way to learn that every slot of a run is [`Grade::Exact`] under the Hopper
+    /// profile. When it is false, the slots need grading one by one.
+    pub fn plainly_exact(&self, words: &Words) -> bool {
+        let (Words::All(words), true) = (words, self.direct) else {
+            return false;
+        };
+        let lane = &self.lanes[0][0];
+        let (fetch, used) = (lane.fetch, lane.used());
+        if lane.may_deviate || lane.is_load() || words.len() != fetch.point_count() * used {
+            return false;
+        }
+        let unit = lane.hopper();
+        let agrees = |point: &Point, got: &[u32]| {
+            unit.fetch(point)
+                .iter()
+                .zip(got)
+                .all(|(right, got)| right == got)
+        };
+        let mut slots = words.chunks_exact(used).enumerate();
+        match &fetch.points {
+            Points::List(points) => slots.all(|(slot, got)| agrees(&points[slot], got)),
+            Points::Sweep { .. } => slots.all(|(slot, got)| agrees(&fetch.point(slot), got)),
         }
     }
 
@@ -293,10 +301,8 @@ impl<'a> LaunchModel<'a> {
     }
 
     fn grade_arithmetic(&self, profile: Profile, slot: usize, words: [u32; 4]) -> Grade {
-        let answer = (profile == Profile::Hopper)
-            .then(|| self.answer(slot))
-            .filter(|answer| answer.exact);
-        if answer.is_some_and(|answer| answer.words == words) {
+        let answer = (profile == Profile::Hopper).then(|| self.answer(slot));
+        if answer == Some(words) {
             return Grade::Exact;
         }
         match (self.promised(slot), answer) {

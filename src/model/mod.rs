@@ -11,7 +11,6 @@
 //! let launches = texfuzz::model::expected(&case)?;
 //! // The weight has 8 bits, so this is not the textbook 1.1.
 //! assert_eq!(f32::from_bits(launches[0][0].words[0]), 1.1015625);
-//! assert!(launches[0][0].exact);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -20,6 +19,7 @@ pub(crate) mod deviation;
 pub(crate) mod documented;
 pub(crate) mod hopper;
 mod launch;
+pub(crate) mod rate;
 
 pub(crate) use launch::{Grade, LaunchModel, Profile};
 
@@ -32,8 +32,6 @@ pub struct Expected {
     /// The bits of the four results, with 0 for those that the kernel does not use. After
     /// arithmetic in the kernel, one NaN stands for any.
     pub words: [u32; 4],
-    /// False where the model knows only a bound, and `words` is its best guess.
-    pub exact: bool,
 }
 
 /// The results of each launch of a case, in the order of its steps.
@@ -49,15 +47,10 @@ pub fn expected(case: &Case) -> Result<Vec<Vec<Expected>>, Misuse> {
     }
     let mut launches = Vec::new();
     for_each_launch(case, |_, model| {
-        let answers = (0..model.schedule.slots()).map(|slot| model.answer(slot));
-        launches.push(
-            answers
-                .map(|answer| Expected {
-                    words: answer.words,
-                    exact: answer.exact,
-                })
-                .collect(),
-        );
+        let expected = |slot| Expected {
+            words: model.answer(slot),
+        };
+        launches.push((0..model.schedule.slots()).map(expected).collect());
     });
     Ok(launches)
 }

@@ -32,16 +32,12 @@ fn assert_recordings_repeat(runner: &mut Runner) {
             (None, file.case.bindings().len()),
             "{name}"
         );
-        let model = &crate::model::expected(&file.case).unwrap()[0];
-        if model.iter().all(|expected| expected.exact) || !runner.device.info.environment.simulated
-        {
-            assert!(
-                seen.runs
-                    .iter()
-                    .all(|run| run.words == recorded.runs[0].words),
-                "{name}"
-            );
-        }
+        assert!(
+            seen.runs
+                .iter()
+                .all(|run| run.words == recorded.runs[0].words),
+            "{name}"
+        );
     }
 }
 

@@ -79,7 +79,7 @@ impl<'a> Sampling<'a> {
         }
         let chosen = self.latest[index];
         let words = match &mut self.saboteur {
-            None => self.prepared[chosen].unit.fetch(&point).words,
+            None => self.prepared[chosen].unit.fetch(&point),
             Some(saboteur) => saboteur.fetch(index, &self.prepared, chosen, point),
         };
         for index in 0..4 {

@@ -135,7 +135,7 @@ impl Table {
             origin
                 .points
                 .iter()
-                .map(|point| unit.fetch(point).words)
+                .map(|point| unit.fetch(point))
                 .collect()
         } else {
             vote(rig, &texture, variant(&origin, false), &points)?

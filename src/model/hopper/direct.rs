@@ -50,7 +50,7 @@ impl Unit<'_> {
         }
         let [width, height, depth] = image.extent(level);
         let sizes = match image.shape {
-            _ if image.resource == Resource::Linear => [image.lead_in + width, 0, 0],
+            _ if image.resource == Resource::Linear => [width, 0, 0],
             Shape::D1 | Shape::D2 | Shape::Cube => [width, height, 0],
             Shape::D3 => [width, height, depth],
             Shape::D1Layered => [width, image.layers, 0],

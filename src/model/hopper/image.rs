@@ -1,7 +1,7 @@
 //! A texture's memory with its view applied.
 
 use super::block;
-use crate::case::{Format, Layout, Limits, Resource, Shape, Source};
+use crate::case::{Format, Layout, Resource, Shape, Source};
 
 /// The longest mip chain: 131,072 texels halve 17 times.
 const MAX_LEVELS: usize = 18;
@@ -33,8 +33,6 @@ pub struct Image<'a> {
     pub first_level: u32,
     pub levels: u32,
     pub layers: u32,
-    /// Texels from the aligned address that a reference binds to the first of linear memory.
-    pub lead_in: u32,
     first_layer: u32,
     /// Of the stored array's level 0, in the view's texels.
     pub base_extent: [u32; 3],
@@ -67,8 +65,6 @@ impl<'a> Image<'a> {
             levels,
             layers,
             first_layer,
-            lead_in: layout.offset % Limits::DOCUMENTED.base_alignment
-                / layout.element_bytes() as u32,
             base_extent: layout.viewed_extent(view),
             element_bytes: layout.element_bytes(),
             storage: storage(&layout, first_level, levels),

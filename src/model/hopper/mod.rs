@@ -48,13 +48,6 @@ pub struct Unit<'a> {
     bilinear: Option<Bilinear>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Answer {
-    pub words: [u32; 4],
-    /// When false, `words` is only the best estimate.
-    pub exact: bool,
-}
-
 /// One texel that a fetch reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Tap {
@@ -94,8 +87,10 @@ impl<'a> Unit<'a> {
         unit
     }
 
-    pub fn fetch(&self, point: &Point) -> Answer {
-        let mut words = match self.instruction.op {
+    /// The four result words.
+    #[inline]
+    pub fn fetch(&self, point: &Point) -> [u32; 4] {
+        let words = match self.instruction.op {
             Op::Query => [self.query(point), 0, 0, 0],
             Op::Index | Op::Load => match self.indexed(point) {
                 Some(place) => self.unfiltered(place),
@@ -109,9 +104,10 @@ impl<'a> Unit<'a> {
             },
         };
         if self.instruction.result == ResultType::F16 && self.instruction.op != Op::Query {
-            words = words.map(to_half);
+            words.map(to_half)
+        } else {
+            words
         }
-        Answer { words, exact: true }
     }
 
     /// The texels that a fetch reads, with their weights.

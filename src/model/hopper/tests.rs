@@ -13,8 +13,7 @@ fn assert_matches_recording(name: &str, file: &CaseFile) {
         for (index, point) in fetch.all_points().enumerate() {
             let recorded = run.words.get(index, 4).unwrap();
             let answer = unit.fetch(&point);
-            assert!(answer.exact, "{name}, fetch {index}");
-            assert_eq!(answer.words, recorded, "{name}, fetch {index}");
+            assert_eq!(answer, recorded, "{name}, fetch {index}");
         }
     }
 }

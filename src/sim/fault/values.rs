@@ -87,7 +87,7 @@ impl<'a> Saboteur<'a> {
 
     pub fn fetch(&mut self, site: usize, all: &[Prepared], chosen: usize, at: Point) -> [u32; 4] {
         if all[chosen].instruction.op == Op::Query {
-            return all[chosen].unit.fetch(&at).words;
+            return all[chosen].unit.fetch(&at);
         }
         self.fetches_of_thread += 1;
         self.multi_tap |= self.fetches_of_thread > 1;
@@ -96,7 +96,7 @@ impl<'a> Saboteur<'a> {
         }
         let fetch = &all[self.texture_of_lane(site, all, chosen)];
         let (layout, point) = (&fetch.texture.layout, self.misdirect(fetch, at));
-        let mut words = fetch.unit.fetch(&point).words;
+        let mut words = fetch.unit.fetch(&point);
         if self.unlucky_launch && layout.format == Format::U16 && layout.resource.is_array() {
             words[0] ^= 0x4000_4000;
         }

@@ -45,7 +45,7 @@ fn compare_with_hopper(mut alter: impl FnMut(&mut Sampler, &Instruction, &mut [P
             let unit = hopper::Unit::new(source, instruction);
             fetches += points.len();
             rejected.extend(points.iter().find_map(|point| {
-                let words = unit.fetch(point).words;
+                let words = unit.fetch(point);
                 let allowed = rejects(source, instruction, point, words)?;
                 Some(describe(source, instruction, point, words, &allowed))
             }));

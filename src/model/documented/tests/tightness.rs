@@ -120,8 +120,8 @@ fn tally(
             {
                 let (mut altered, mut moved) = (source, *point);
                 mistake.make(&mut altered, instruction, &mut moved);
-                let words = hopper::Unit::new(altered, instruction).fetch(&moved).words;
-                if words != healthy.fetch(point).words {
+                let words = hopper::Unit::new(altered, instruction).fetch(&moved);
+                if words != healthy.fetch(point) {
                     let [changed, caught] = counts.entry((family, mistake)).or_default();
                     *changed += 1;
                     *caught += u32::from(rejects(source, instruction, point, words).is_some());

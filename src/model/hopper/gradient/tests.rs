@@ -142,7 +142,7 @@ fn a_texture_of_one_value_gives_that_value_whatever_the_gradients() {
                 ..Point::default()
             };
             assert_eq!(
-                unit.fetch(&point).words[0],
+                unit.fetch(&point)[0],
                 0.2_f32.to_bits(),
                 "{sampler:?} {point:?}"
             );
