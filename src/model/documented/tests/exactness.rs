@@ -69,6 +69,7 @@ fn bit_flips_are_caught_in_every_recorded_family() {
     println!(
         "| Family | `hopper`: exact | lowest bit | any bit | `documented`: exact | lowest bit | any bit |"
     );
+    let mut manual_is_current = true;
     for family in FAMILIES {
         let files: Vec<_> = recordings(family)
             .into_iter()
@@ -85,11 +86,14 @@ fn bit_flips_are_caught_in_every_recorded_family() {
             .concat()
             .into_iter()
             .map(|percent| format!("{percent:.1}%"));
-        println!("| `{family}` | {} |", cells.collect::<Vec<_>>().join(" | "));
+        let row = format!("| `{family}` | {} |", cells.collect::<Vec<_>>().join(" | "));
+        println!("{row}");
+        manual_is_current &= include_str!("../../../../docs/exactness.md").contains(&row);
         assert_eq!(hopper, [100.0; 3], "{family}");
         assert!(
             documented[2] >= if family == "anisotropic" { 15.0 } else { 30.0 },
             "{family}"
         );
     }
+    assert!(manual_is_current, "copy this table to docs/exactness.md");
 }

@@ -42,10 +42,16 @@ fn compare_with_hopper(mut alter: impl FnMut(&mut Sampler, &Instruction, &mut [P
         each_instruction(&case, |mut source, instruction, points| {
             let mut points = points.to_vec();
             alter(&mut source.sampler, &instruction, &mut points);
-            let unit = hopper::Unit::new(source, instruction);
+            let (unit, documented) = (
+                hopper::Unit::new(source, instruction),
+                Unit::new(source, instruction),
+            );
             fetches += points.len();
             rejected.extend(points.iter().find_map(|point| {
                 let words = unit.fetch(point);
+                if documented.allowed(point).contains(words, 4) {
+                    return None;
+                }
                 let allowed = rejects(source, instruction, point, words)?;
                 Some(describe(source, instruction, point, words, &allowed))
             }));

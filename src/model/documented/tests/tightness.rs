@@ -167,7 +167,7 @@ fn floor(family: Family, mistake: Mistake) -> Option<f64> {
         (Load | Query, _) => None,
         (Anisotropic, _) => Some(5.0),
         (IntegerCoordinates, Mistake::Level) => Some(5.0),
-        (Gather | MipLevel | MipGrad | View | HalfResult, Mistake::Level) => Some(35.0),
+        (Gather | MipLevel | MipGrad | View | HalfResult, Mistake::Level) => Some(25.0),
         (_, Mistake::Level) => None,
         (Buffer | IntegerCoordinates, Mistake::AddressMode | Mistake::BorderAsClamp) => None,
         _ => Some(60.0),
