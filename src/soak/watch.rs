@@ -37,14 +37,24 @@ pub struct Soaked {
 type Update = Result<Soaked, OpenError>;
 
 /// Opens a device and soaks it. `progress` is called a few times a second.
-pub fn watch(settings: Settings, request: Request, mut progress: impl FnMut(&Soaked)) -> Update {
+pub fn watch(settings: Settings, request: Request, progress: impl FnMut(&Soaked)) -> Update {
+    let patience = PATIENCE * settings.timeout;
+    supervise(
+        move |trace, updates| work(&settings, &request, trace, updates),
+        patience,
+        progress,
+    )
+}
+
+/// Gives the last update of `work`, even if one of its calls does not return within `patience`.
+fn supervise(
+    work: impl FnOnce(&'static Trace, &Sender<Update>) -> Update + Send + 'static,
+    patience: Duration,
+    mut progress: impl FnMut(&Soaked),
+) -> Update {
     let trace: &'static Trace = Box::leak(Box::default());
     let (sender, updates) = crossbeam_channel::unbounded();
-    let patience = PATIENCE * settings.timeout;
-    let worker = thread::spawn(move || {
-        let last = work(&settings, &request, trace, &sender);
-        sender.send(last).ok();
-    });
+    let worker = thread::spawn(move || sender.send(work(trace, &sender)).ok());
     let mut latest = Err(OpenError::Failed("the driver did not start".into()));
     let (mut calls, mut since) = (0, Instant::now());
     loop {
@@ -114,4 +124,43 @@ fn work(
         !interrupted()
     });
     Ok(soaked(report))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{case::Case, driver::DriverName, run::Runner};
+
+    const HANGS: &str = "version = 1
+        texture = { resource = 'array', shape = '1d-layered', format = 'f16', extent = [1], values = [1] }
+        sampler = { filter = 'linear' }
+        fetch = { op = 'tex', at = [[0.5]], layer = [0] }";
+
+    #[test]
+    fn errors_outlive_a_call_that_never_returns() {
+        let hanging = |trace, updates: &Sender<Update>| {
+            let mut runner = Runner::open(&DriverName::Sim("hang".into()), 0, trace)?;
+            let info = runner.device.info.clone();
+            let mut report = Report::default();
+            report.errors = 3;
+            let soaked = Soaked {
+                oracle: Oracle::for_recording(None, &info.environment),
+                plan: Plan {
+                    time: Duration::ZERO,
+                    memory: 0,
+                    exact: true,
+                    seed: 0,
+                },
+                info,
+                report,
+            };
+            updates.send(Ok(soaked.clone())).ok();
+            runner.run(&HANGS.parse::<Case>().unwrap());
+            Ok(soaked)
+        };
+        let report = supervise(hanging, Duration::from_secs(1), |_| {})
+            .unwrap()
+            .report;
+        assert!(matches!(report.failure, Some(Failure::Hang { .. })) && report.errors == 3);
+    }
 }

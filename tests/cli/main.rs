@@ -4,4 +4,6 @@ mod campaign;
 mod common;
 mod merge;
 mod replay;
+mod simulator;
+mod soak;
 mod survival;
