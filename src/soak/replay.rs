@@ -1,6 +1,9 @@
 //! A soak's errors as a case, with the two reads of each as its observation.
 
-use super::{Miss, Origin, Report, Soaked, Walk, kernels::TAPS};
+use super::{
+    Miss, Origin, Report, Soaked, Walk,
+    kernels::{BLOCK, TAPS},
+};
 use crate::campaign::signature;
 use crate::case::{
     Access, Case, CaseFile, Fetch, FindingFacts, Instruction, Layout, Observation, Observed, Op,
@@ -88,15 +91,15 @@ fn case_around(miss: &Miss) -> Case {
     let mut case = Case::plain(texture.clone(), fetch);
     case.title = Some("From texfuzz soak. The recorded runs are its first and second reads".into());
     case.binding = *binding;
-    case.launch.block = [256, 1];
+    case.launch.block = [BLOCK, 1];
     case.launch.repeats = REPEATS;
     case.kernel.taps = TAPS;
-    // Threads share what they read in every pass but the runs.
-    case.launch.access = if *walk == Some(Walk::Run) {
-        Access::Run
-    } else {
-        Access::Window
-    };
+    case.launch.access = Access::Window;
+    if *walk == Some(Walk::Run) {
+        // Twice the threads that it takes: the runs of a soak wrap around and meet, too.
+        let blocks = 2 * case.fetches[0].point_count() as u32 / (BLOCK * TAPS);
+        (case.launch.access, case.launch.grid) = (Access::Run, Some([blocks, 1]));
+    }
     case
 }
 
