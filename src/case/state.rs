@@ -1,6 +1,6 @@
 //! What each texture holds and how it is sampled, from step to step.
 
-use super::{Case, Layout, Region, Sampler, Source, Step, View};
+use super::{Case, Layout, Region, Resource, Sampler, Source, Step, View};
 use std::sync::Arc;
 
 /// What one texture's handle stands for at some step.
@@ -25,6 +25,19 @@ impl Case {
                 sampler: texture.sampler,
             })
             .collect()
+    }
+
+    /// Whether a texture reads pitched memory at a step, and the last array that it read before
+    /// was mipmapped.
+    pub(crate) fn is_pitched_after_mipmaps(&self, texture: usize, step: usize) -> bool {
+        let rebinds = self.steps[..step].iter().filter_map(|step| match *step {
+            Step::Rebind { texture: own, to } if own == texture => Some(to),
+            _ => None,
+        });
+        let memories = std::iter::once(texture).chain(rebinds).rev();
+        let mut resources = memories.map(|memory| self.textures[memory].layout.resource);
+        resources.next() == Some(Resource::Pitch2d)
+            && resources.find(|resource| resource.is_array()) == Some(Resource::Mipmapped)
     }
 
     /// Moves the handles past a step.

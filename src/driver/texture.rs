@@ -82,9 +82,7 @@ impl Reference {
         let mut offset = 0;
         unsafe {
             match layout.resource {
-                Resource::Array => {
-                    api.cuTexRefSetArray(raw, memory as CUarray, CU_TRSA_OVERRIDE_FORMAT)?
-                }
+                Resource::Array => self.bind_array(memory as CUarray)?,
                 Resource::Mipmapped => {
                     api.cuTexRefSetMipmappedArray(
                         raw,
@@ -110,6 +108,13 @@ impl Reference {
         }
         encode::reference_calls(sampler).try_for_each(|call| self.call(call))?;
         Ok((offset / layout.element_bytes()) as u32)
+    }
+
+    pub fn bind_array(&self, array: CUarray) -> Called<()> {
+        unsafe {
+            self.api
+                .cuTexRefSetArray(self.raw, array, CU_TRSA_OVERRIDE_FORMAT)
+        }
     }
 
     pub fn call(&self, call: ReferenceCall) -> Called<()> {

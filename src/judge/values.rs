@@ -22,6 +22,29 @@ impl Evidence {
     }
 }
 
+/// Recognizes the deviation `stale-mip-filter`, in which a reference rightly differs from its
+/// object: by the exact bits of the object's fetch sent through the filter.
+struct StaleMipFilter<'m, 'a> {
+    usual: &'m LaunchModel<'a>,
+    stale: Option<LaunchModel<'a>>,
+}
+
+impl StaleMipFilter<'_, '_> {
+    const GRADE: Grade = Grade::Deviates {
+        deviation: Deviation::StaleMipFilter,
+        exact: true,
+    };
+
+    fn explains(&self, run: &Run, slot: usize, got: [u32; 4]) -> bool {
+        self.stale.as_ref().is_some_and(|stale| {
+            let got = stale.settle(got);
+            run.binding == Binding::Reference
+                && got == stale.answer(slot)
+                && got != self.usual.answer(slot)
+        })
+    }
+}
+
 #[derive(Default)]
 struct Review {
     unstable: Evidence,
@@ -55,12 +78,16 @@ impl Review {
         let Some((first_index, first)) = here().next() else {
             return;
         };
-        let first_tallies = self.grade(profile, model, first_index, first);
+        let stale = StaleMipFilter {
+            usual: model,
+            stale: model.with_stale_mip_filters(step),
+        };
+        let first_tallies = self.grade(profile, model, &stale, first_index, first);
         let width = model.schedule.width();
         for (index, run) in here() {
             // Nearly every run repeats the first, and then so does its grading.
             let repeated = index == first_index || run.words == first.words;
-            let own_tallies = (!repeated).then(|| self.grade(profile, model, index, run));
+            let own_tallies = (!repeated).then(|| self.grade(profile, model, &stale, index, run));
             let tallies = own_tallies.as_ref().unwrap_or(&first_tallies);
             self.tallies
                 .iter_mut()
@@ -85,6 +112,9 @@ impl Review {
                 else {
                     continue;
                 };
+                if lead_index == index && stale.explains(run, slot, got) {
+                    continue;
+                }
                 evidence.add(|| {
                     blame(
                         profile,
@@ -101,6 +131,7 @@ impl Review {
         &mut self,
         profile: Profile,
         model: &LaunchModel,
+        stale: &StaleMipFilter,
         index: usize,
         run: &Run,
     ) -> Vec<Tally> {
@@ -111,7 +142,10 @@ impl Review {
         }
         let (several, fetches) = (tallies.len() > 1, model.schedule.fetches_per_slot() as u64);
         for (slot, got) in run.words.slots(model.schedule.width()) {
-            let grade = model.grade(profile, slot, got);
+            let grade = match stale.explains(run, slot, got) {
+                true => StaleMipFilter::GRADE,
+                false => model.grade(profile, slot, got),
+            };
             let tally = &mut tallies[if several {
                 model.first_read(slot).fetch
             } else {
@@ -184,7 +218,9 @@ fn mismatch(model: &LaunchModel, slot: usize, (index, run, got): Seen, grade: Gr
         slot,
         expected: model.answer(slot),
         got,
-        outside_documents: matches!(grade, Grade::Wrong | Grade::Deviates { .. }),
+        // What a stale mip filter breaks is the reference's likeness to its object.
+        outside_documents: matches!(grade, Grade::Wrong | Grade::Deviates { .. })
+            && grade != StaleMipFilter::GRADE,
     }
 }
 

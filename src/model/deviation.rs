@@ -13,6 +13,7 @@ named_enum!(Deviation {
     UnusedAxisBorder = "unused-axis-border",
     NegativeOffsetBorder = "negative-offset-border",
     CubeViewCountsFaces = "cube-view-counts-faces",
+    StaleMipFilter = "stale-mip-filter",
 ViewFormatNoneRefused = "view-format-none-refused",
 QueryNotFound =  "query-not-found",
     BorderNotReadBack = "border-not-read-back",
@@ -31,6 +32,9 @@ impl Deviation {
             Self::CubeViewCountsFaces => {
                 "a view of a layered cubemap counts its first layer in faces but its length in cubes, so its cubes are made of the wrong faces"
             }
+            Self::StaleMipFilter => {
+                "a reference that goes from a mipmapped array to pitched memory keeps its linear mip filter, so a point fetch passes through the filter's arithmetic"
+            }
             Self::ViewFormatNoneRefused => {
                 "a view that keeps its array's format by naming the format NONE is refused"
             }
@@ -48,6 +52,7 @@ impl Deviation {
             Self::UnusedAxisBorder => "FLT-2",
             Self::NegativeOffsetBorder => "PTX-3",
             Self::CubeViewCountsFaces => "VIEW-4",
+            Self::StaleMipFilter => "REF-11",
             Self::ViewFormatNoneRefused => "VIEW-2",
             Self::QueryNotFound => "PTX-10",
             Self::BorderNotReadBack => "OBJ-9",

@@ -44,14 +44,22 @@ struct Lane<'a> {
     hopper: OnceCell<hopper::Unit<'a>>,
     documented: OnceCell<documented::Unit<'a>>,
     may_deviate: bool,
+    /// Whether it is a reference with the deviation `stale-mip-filter`.
+    keeps_mip_filter: bool,
     /// Hopper's answer for each point, kept only when points are read more than once.
     answers: Vec<Cell<Option<[u32; 4]>>>,
 }
 
 impl<'a> Lane<'a> {
     fn hopper(&self) -> &hopper::Unit<'a> {
-        self.hopper
-            .get_or_init(|| hopper::Unit::new(self.source, self.fetch.instruction))
+        self.hopper.get_or_init(|| {
+            let unit = hopper::Unit::new(self.source, self.fetch.instruction);
+            if self.keeps_mip_filter {
+                unit.keeping_mip_filter()
+            } else {
+                unit
+            }
+        })
     }
 
     fn used(&self) -> usize {
@@ -152,6 +160,7 @@ impl<'a> Lane<'a> {
 }
 
 pub struct LaunchModel<'a> {
+    state: &'a State<'a>,
     case: &'a Case,
     pub schedule: Schedule<'a>,
     direct: bool,
@@ -171,6 +180,7 @@ impl<'a> LaunchModel<'a> {
                 source,
                 hopper: OnceCell::new(),
                 documented: OnceCell::new(),
+                keeps_mip_filter: false,
                 may_deviate: fetch.instruction.op != Op::Load
                     && deviation::possible(&source, &fetch.instruction),
                 answers: vec![Cell::new(None); if rereads { points } else { 0 }],
@@ -184,11 +194,26 @@ impl<'a> LaunchModel<'a> {
                 .collect()
         });
         Self {
+            state,
             case,
             schedule,
             direct: schedule.is_direct(),
             lanes: lanes.collect(),
         }
+    }
+
+    /// The same launch, at `step`, through references that keep the mip filter of an earlier
+    /// bind. `None` if no reference has had such a bind.
+    pub fn with_stale_mip_filters(&self, step: usize) -> Option<Self> {
+        let is_stale = |texture: &usize| self.case.is_pitched_after_mipmaps(*texture, step);
+        let textures = || self.case.fetches.iter().flat_map(|fetch| &fetch.textures);
+        textures().any(is_stale).then(|| {
+            let mut model = Self::new(self.state);
+            for (lane, texture) in model.lanes.iter_mut().flatten().zip(textures()) {
+                lane.keeps_mip_filter = is_stale(texture);
+            }
+            model
+        })
     }
 
     /// The only read of a slot, or the first of those that it sums.

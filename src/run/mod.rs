@@ -7,6 +7,8 @@ mod modules;
 mod prepare;
 mod queue;
 mod staging;
+#[cfg(test)]
+mod stale_tests;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -33,7 +35,7 @@ pub struct Runner {
     staging: Staging,
     heap: Heap,
     /// Creating an array costs 70 µs when none is alive, and 3 µs otherwise.
-    _anchor: Option<Array>,
+    anchor: Option<Array>,
     ruined: bool,
     pub device: Device,
 }
@@ -51,7 +53,7 @@ impl Runner {
             staging: Staging::mapped(&device, STAGING_BYTES)
                 .or_else(|_| Staging::copied(&device, STAGING_BYTES))?,
             heap: Heap::new(&device, STAGING_BYTES)?,
-            _anchor: device
+            anchor: device
                 .array(&encode::array(&Layout::array(
                     Shape::D2,
                     Format::F32,

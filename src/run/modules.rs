@@ -5,7 +5,7 @@ use crate::{
     driver::{Called, Device, Module, Reference, abi::CUfunction, code},
     kernel::{self, Program, store, store::Store},
 };
-use std::{collections::HashMap, rc::Rc};
+use std::{cell::Cell, collections::HashMap, rc::Rc};
 
 /// How many shaped kernels stay loaded. The plain ones are a fixed set, and all stay.
 const SHAPED_KEPT: usize = 128;
@@ -14,6 +14,8 @@ pub struct Loaded {
     pub function: CUfunction,
     /// The address of the table of handles in constant memory.
     pub constants: Option<u64>,
+    /// Whether any of its references was ever bound to a mipmapped array.
+    pub met_mipmaps: Cell<bool>,
     references: Vec<(usize, Reference)>,
     _module: Module,
 }
@@ -30,6 +32,7 @@ impl Loaded {
             constants: in_constants
                 .then(|| module.global(kernel::CONSTANT_HANDLES))
                 .transpose()?,
+            met_mipmaps: Cell::new(false),
             references: program
                 .references()
                 .into_iter()

@@ -7,7 +7,7 @@ use super::{
     prepare::Pass,
 };
 use crate::{
-    case::{Binding, Bound, Case, Failure, Handles, Op, Setting, Step},
+    case::{Binding, Bound, Case, Failure, Handles, Op, Resource, Setting, Step},
     driver::{Called, encode},
 };
 use std::rc::Rc;
@@ -42,7 +42,10 @@ impl<'a, 'f> Stepper<'a, 'f> {
             bounds: case.initial_bounds(),
             attached,
         };
-        (0..case.textures.len()).try_for_each(|texture| stepper.attach(texture))?;
+        for texture in 0..case.textures.len() {
+            stepper.forget_earlier_mipmaps(texture)?;
+            stepper.attach(texture)?;
+        }
         (0..case.steps.len()).try_for_each(|index| stepper.step(index, defer))
     }
 
@@ -92,6 +95,18 @@ impl<'a, 'f> Stepper<'a, 'f> {
         self.pass.binding == Binding::Object
     }
 
+    /// Modules outlive cases, and a reference that was bound to a mipmapped array acts partly as
+    /// if it still were until it is bound to a plain one.
+    fn forget_earlier_mipmaps(&self, texture: usize) -> Called<()> {
+        let pitched = self.bounds[texture].layout.resource == Resource::Pitch2d;
+        match (self.loaded.reference(texture), &self.runner.anchor) {
+            (Some(reference), Some(anchor)) if pitched && self.loaded.met_mipmaps.get() => {
+                reference.bind_array(anchor.raw())
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Creates an object for a texture, or binds its reference.
     fn attach(&mut self, texture: usize) -> Called<()> {
         let Bound {
@@ -109,6 +124,9 @@ impl<'a, 'f> Stepper<'a, 'f> {
                     .texture_object(&layout, memory, view, &sampler)?,
             );
         } else if let Some(reference) = self.loaded.reference(texture) {
+            if layout.resource == Resource::Mipmapped {
+                self.loaded.met_mipmaps.set(true);
+            }
             self.attached[texture] = reference.bind(&layout, memory, &sampler)? as usize;
         }
         Ok(())

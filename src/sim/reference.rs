@@ -42,6 +42,9 @@ impl Context {
             ..resource
         };
         texture.remembered = Remembered::over(&layout);
+        if layout.resource.is_array() {
+            texture.mipmapped = resource.kind == RESOURCE_MIPMAPPED;
+        }
         Ok(())
     }
 

@@ -110,11 +110,16 @@ impl<'a> Sampling<'a> {
                 sampler: texture.sampler,
                 texels: &texture.texels[..texture.layout.bytes()],
             };
+            let unit = Unit::new(source, instruction);
             self.prepared.push(Prepared {
                 handle,
                 texture,
                 instruction,
-                unit: Unit::new(source, instruction),
+                unit: if texture.keeps_mip_filter {
+                    unit.keeping_mip_filter()
+                } else {
+                    unit
+                },
             });
             self.prepared.len() - 1
         });

@@ -21,6 +21,9 @@ pub struct Texture {
     pub settings: TextureDesc,
     pub view: Option<ViewDesc>,
     pub remembered: Remembered,
+    /// Whether the last array that a reference was bound to was mipmapped. As in NVIDIA's driver,
+    /// binding other memory does not clear this.
+    pub mipmapped: bool,
 }
 
 /// A texture as one launch sees it.
@@ -32,6 +35,8 @@ pub struct Snapshot {
     pub texels: Rc<Vec<u8>>,
     /// Whether the texels are an array's, and a copy was the latest write to it.
     pub copied_last: bool,
+    /// Whether it is a reference on pitched memory that still has its mip filter.
+    pub keeps_mip_filter: bool,
 }
 
 /// Whether an object over linear or pitched memory can have this format.
@@ -79,6 +84,7 @@ impl Context {
         require(!sampler.seamless || layout.shape.is_cube())?;
         self.faults.creating_object(&layout, view.is_some())?;
         let texture = Texture {
+            mipmapped: false,
             resource,
             settings,
             view,
@@ -139,6 +145,7 @@ impl Context {
             sampler: decode::sampler(&texture.settings)?,
             texels,
             copied_last,
+            keeps_mip_filter: texture.mipmapped && layout.resource == Resource::Pitch2d,
         };
         let texture = (self.objects.get_mut(handle)).or(self.references.get_mut(handle))?;
         self.faults.distort(&mut snapshot, &mut texture.remembered);

@@ -87,6 +87,14 @@ impl<'a> Unit<'a> {
         unit
     }
 
+    /// For a reference that went from a mipmapped array to pitched memory: the driver leaves its
+    /// mip filter on, and a linear one sends even a point fetch through the filter.
+    #[must_use]
+    pub fn keeping_mip_filter(mut self) -> Self {
+        self.blends |= self.sampler.mip_filter == Filter::Linear;
+        self
+    }
+
     /// The four result words.
     #[inline]
     pub fn fetch(&self, point: &Point) -> [u32; 4] {
