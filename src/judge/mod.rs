@@ -129,9 +129,8 @@ fn described(case: &Case, step: usize) -> Option<Bound> {
 }
 
 fn judge_readback(case: &Case, readback: &Readback) -> Option<Verdict> {
-    if described(case, readback.step)
-        .is_some_and(|bound| documented::allows_readback(&bound, readback))
-    {
+    let bound = described(case, readback.step);
+    if bound.is_some_and(|bound| documented::allows_readback(&bound, readback)) {
         return None;
     }
     let Readback {
@@ -149,7 +148,7 @@ fn judge_readback(case: &Case, readback: &Readback) -> Option<Verdict> {
         ..Finding::default()
     };
     Some(named_or_finding(
-        deviation::explains_readback(readback),
+        bound.and_then(|bound| deviation::explains_readback(&bound, readback)),
         finding,
     ))
 }

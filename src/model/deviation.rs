@@ -3,10 +3,13 @@
 //! Each is narrow in its conditions and in its value. One about a value rewrites the fetch into
 //! the one that the hardware really makes, and asks the documented oracle about that.
 
+#[cfg(test)]
+mod tests;
+
 use super::documented;
 use crate::case::{
-    Address, Binding, Case, Failure, Fetch, Filter, Float, Instruction, Op, Point, Query, Readback,
-    Shape, Source, Texture, named_enum,
+    Address, Binding, Bound, Case, Failure, Fetch, Filter, Float, Instruction, Op, Point, Query,
+    Readback, Shape, Source, Texture, named_enum,
 };
 
 named_enum!(Deviation {
@@ -18,6 +21,7 @@ ViewFormatNoneRefused = "view-format-none-refused",
 QueryNotFound =  "query-not-found",
     BorderNotReadBack = "border-not-read-back",
     MissingViewReadBack = "missing-view-read-back",
+    PitchNotReadBack = "pitch-not-read-back",
 });
 
 impl Deviation {
@@ -42,6 +46,9 @@ impl Deviation {
                 "a kernel that asks txq for the layer count, level count or normalized flag compiles, but cannot be found in its module"
             }
             Self::BorderNotReadBack => "an object's border colour reads back as zeros",
+            Self::PitchNotReadBack => {
+                "the pitch of an object over one row of pitched memory reads back as 0"
+            }
             Self::MissingViewReadBack => "asking for the view of an object that has none succeeds",
         }
     }
@@ -55,7 +62,7 @@ impl Deviation {
             Self::StaleMipFilter => "REF-11",
             Self::ViewFormatNoneRefused => "VIEW-2",
             Self::QueryNotFound => "PTX-10",
-            Self::BorderNotReadBack => "OBJ-9",
+            Self::BorderNotReadBack | Self::PitchNotReadBack => "OBJ-9",
             Self::MissingViewReadBack => "OBJ-10",
         }
     }
@@ -145,13 +152,14 @@ pub fn explains_failure(case: &Case, failure: &Failure) -> Option<Deviation> {
 }
 
 /// The deviation that makes a getter return this. A getter's code is a field named after it.
-pub fn explains_readback(readback: &Readback) -> Option<Deviation> {
+pub fn explains_readback(bound: &Bound, readback: &Readback) -> Option<Deviation> {
     if readback.binding != Binding::Object || readback.got != 0 {
-        None
-    } else if readback.field.starts_with("borderColor") {
-        Some(Deviation::BorderNotReadBack)
-    } else {
-        (readback.field == "cuTexObjectGetResourceViewDesc")
-            .then_some(Deviation::MissingViewReadBack)
+        return None;
+    }
+    match readback.field.as_str() {
+        "cuTexObjectGetResourceViewDesc" => Some(Deviation::MissingViewReadBack),
+        "pitchInBytes" if bound.layout.extent[1] == 1 => Some(Deviation::PitchNotReadBack),
+        field if field.starts_with("borderColor") => Some(Deviation::BorderNotReadBack),
+        _ => None,
     }
 }

@@ -106,8 +106,13 @@ impl Context {
         self.objects.get(object).or(Err(code::INVALID_VALUE))
     }
 
+    /// NVIDIA's driver leaves out the pitch of a single row.
     pub fn object_resource(&self, resource: Out<ResourceDesc>, object: u64) -> Outcome {
-        resource.write(self.object(object)?.resource)
+        let given = self.object(object)?.resource;
+        resource.write(ResourceDesc {
+            pitch: if given.height == 1 { 0 } else { given.pitch },
+            ..given
+        })
     }
 
     /// NVIDIA's driver leaves out the border colour.

@@ -12,6 +12,7 @@ pub fn allows_readback(bound: &Bound, readback: &Readback) -> bool {
         layout, sampler, ..
     } = bound;
     let is_linear_memory = layout.resource == Resource::Linear;
+    let is_mipmapped = layout.resource == Resource::Mipmapped;
     let used_axes = if is_linear_memory || sampler.seamless {
         0
     } else {
@@ -32,11 +33,19 @@ pub fn allows_readback(bound: &Bound, readback: &Readback) -> bool {
             let (_, channels) = layout.viewed_format(bound.view);
             index >= channels as usize || !sampler.address[..used_axes].contains(&Address::Border)
         }
-        "mipmapFilterMode" | "mipmapLevelBias" | "minMipmapLevelClamp" | "maxMipmapLevelClamp" => {
-            layout.resource != Resource::Mipmapped
+        "mipmapFilterMode" => !is_mipmapped,
+        "mipmapLevelBias" | "minMipmapLevelClamp" | "maxMipmapLevelClamp" => {
+            !is_mipmapped || is_same_number(readback)
         }
         _ => false,
     }
+}
+
+/// A float that reads back as the same number is the same setting: the sign of a zero and the
+/// payload of a NaN mean nothing to a level.
+fn is_same_number(readback: &Readback) -> bool {
+    let [set, got] = [readback.set, readback.got].map(|bits| f32::from_bits(bits as u32));
+    set == got || (set.is_nan() && got.is_nan())
 }
 
 #[cfg(test)]
@@ -48,7 +57,10 @@ mod tests {
     fn only_clamped_and_ignored_fields_may_change() {
         let bound = Bound {
             memory: 0,
-            layout: Layout::array(Shape::D2, Format::F32, 2, [4, 4, 1]),
+            layout: Layout {
+                resource: Resource::Mipmapped,
+                ..Layout::array(Shape::D2, Format::F32, 2, [4, 4, 1])
+            },
             view: None,
             sampler: Sampler {
                 address: [Address::Wrap, Address::Border, Address::Mirror],
@@ -64,7 +76,8 @@ mod tests {
             ("maxAnisotropy", 8, 16, false),
             ("borderColor[1]", 7, 0, false),
             ("borderColor[2]", 7, 0, true),
-            ("mipmapLevelBias", 7, 0, true),
+            ("mipmapLevelBias", 0x8000_0000, 0, true),
+            ("mipmapLevelBias", 7, 0, false),
             ("filterMode", 0, 1, false),
             ("width", 4, 5, false),
         ] {

@@ -1,0 +1,111 @@
+use super::*;
+use crate::case::{CaseFile, Named, Observation, Texels, Words};
+use crate::judge::{Oracle, Verdict};
+use crate::model::Profile;
+use std::path::Path;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn recorded(deviation: Deviation) -> CaseFile {
+    CaseFile::read(&Path::new(ROOT).join(format!("crash-repros/{deviation}.toml"))).unwrap()
+}
+
+/// The verdict on the deviation's recording after `alter`, as for a GPU with no exact profile.
+fn verdict_after(deviation: Deviation, alter: impl FnOnce(&mut Case, &mut Observation)) -> Verdict {
+    let CaseFile {
+        mut case, observed, ..
+    } = recorded(deviation);
+    let mut observed = observed.unwrap();
+    observed.environment.arch = "sm_86".into();
+    alter(&mut case, &mut observed.observation);
+    Oracle::for_recording(None, &observed.environment)
+        .judge(&case, &observed.observation)
+        .verdict
+}
+
+#[test]
+fn each_deviation_has_a_case_from_hardware_and_a_section_in_the_manual() {
+    let manual = std::fs::read_to_string(Path::new(ROOT).join("docs/deviations.md")).unwrap();
+    for &deviation in Deviation::ALL {
+        assert!(
+            manual.contains(&format!("\n### {deviation}\n")),
+            "{deviation}"
+        );
+        assert!(
+            manual.contains(&format!("(#{deviation}) | {} |", deviation.rule())),
+            "{deviation}"
+        );
+        let CaseFile { case, observed, .. } = recorded(deviation);
+        let observed = observed.unwrap();
+        assert!(!observed.environment.simulated, "{deviation}");
+        let verdict = |asked| {
+            Oracle::for_recording(asked, &observed.environment)
+                .judge(&case, &observed.observation)
+                .verdict
+        };
+        assert!(
+            matches!(verdict(None), Verdict::KnownDeviation(named, _) if named == deviation),
+            "{deviation}"
+        );
+        let raised = verdict(Some(Profile::Documented));
+        assert_eq!(
+            raised.finding().and_then(|finding| finding.deviation),
+            Some(deviation)
+        );
+    }
+}
+
+#[test]
+fn another_value_under_the_same_conditions_is_a_finding() {
+    for &deviation in Deviation::ALL {
+        let unaltered = verdict_after(deviation, |_, _| ());
+        assert!(
+            matches!(unaltered, Verdict::KnownDeviation(..)),
+            "{deviation}"
+        );
+        let verdict = verdict_after(deviation, |_, observation| {
+            if let Some(Failure::Error { code, .. }) = &mut observation.failure {
+                *code = 999;
+            } else if let Some(readback) = observation.readbacks.first_mut() {
+                readback.got = 12345;
+            } else if let Words::All(words) = &mut observation.runs.last_mut().unwrap().words {
+                words[0] ^= 1 << 29;
+            }
+        });
+        assert!(verdict.finding().is_some(), "{deviation}: {verdict:?}");
+    }
+}
+
+#[test]
+fn the_same_value_without_the_conditions_is_a_finding() {
+    let alterations: [(Deviation, fn(&mut Case)); 7] = [
+        (Deviation::UnusedAxisBorder, |case| {
+            case.textures[0].sampler.address[1] = Address::Clamp
+        }),
+        (Deviation::UnusedAxisBorder, |case| {
+            case.textures[0].layout.shape = Shape::D1Layered
+        }),
+        (Deviation::NegativeOffsetBorder, |case| {
+            case.fetches[0].instruction.offset = Some([1, 0, 0])
+        }),
+        (Deviation::CubeViewCountsFaces, |case| {
+            case.textures[0].view = None
+        }),
+        (Deviation::ViewFormatNoneRefused, |case| {
+            case.textures[0].view = None
+        }),
+        (Deviation::PitchNotReadBack, |case| {
+            let texture = &mut case.textures[0];
+            texture.layout.extent[1] = 2;
+            texture.texels =
+                Texels::Bytes(texture.texels.bytes(&texture.layout, None).repeat(2).into());
+        }),
+        (Deviation::QueryNotFound, |case| {
+            case.fetches[0].instruction.query = Query::Width
+        }),
+    ];
+    for (deviation, alter) in alterations {
+        let verdict = verdict_after(deviation, |case, _| alter(case));
+        assert!(verdict.finding().is_some(), "{deviation}: {verdict:?}");
+    }
+}
