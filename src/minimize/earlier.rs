@@ -2,6 +2,7 @@
 
 use super::search::{Search, thin_out};
 use super::{Trial, minimize};
+use crate::case::Case;
 
 /// With more earlier cases than this, a failure needs their number rather than their contents.
 const MOST_EARLIER_TO_SHRINK: usize = 4;
@@ -12,11 +13,18 @@ pub fn drop_most(search: &mut Search) {
     thin_out(search.best.earlier.clone(), |kept| {
         search.change(|case| case.earlier = kept.to_vec())
     });
+    // A launch that ruins the context may be blamed on a case after it.
+    search.to_fixed_point(|search| {
+        if let [earlier @ .., last] = search.best.earlier.as_slice() {
+            let (earlier, batched) = (earlier.to_vec(), search.best.batched && !earlier.is_empty());
+            search.attempt(Case {
+                earlier,
+                batched,
+                ..last.clone()
+            });
+        }
+    });
     search.change(|case| case.batched = false);
-    // A launch that ruins the context may be blamed on the case after it.
-    if let [only] = search.best.earlier.as_slice() {
-        search.attempt(only.clone());
-    }
 }
 
 pub fn shrink_each(search: &mut Search) {

@@ -9,6 +9,8 @@ mod carry;
 mod descriptors;
 mod earlier;
 mod edit;
+#[cfg(test)]
+mod planted;
 mod program;
 mod refit;
 mod removals;

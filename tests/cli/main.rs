@@ -2,6 +2,8 @@
 
 mod campaign;
 mod common;
+mod conform;
+mod faults;
 mod merge;
 mod replay;
 mod simulator;

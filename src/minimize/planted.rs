@@ -1,0 +1,81 @@
+//! Tests that each of the simulator's steady faults ends at one set of features from any start.
+
+use super::{Trial, minimize};
+use crate::case::{Case, Features, features};
+use crate::judge::Oracle;
+use crate::testing::{random_cases, simulator};
+
+const STARTS: usize = 12;
+
+#[track_caller]
+fn assert_ends_at(fault: &str, names: &str) {
+    let expected = Features::from_names(names.split(' ')).unwrap();
+    let mut runner = simulator(fault);
+    let info = runner.device.info.clone();
+    let oracle = Oracle::new(None, &info.environment, info.limits);
+    let mut fails = |case: &Case| {
+        oracle
+            .judge(case, &runner.run(case))
+            .verdict
+            .finding()
+            .is_some()
+    };
+    // Running only the cases with the rarest of the features keeps this quick.
+    let rarest = Features::from_names(names.split(' ').take(1)).unwrap();
+    let likely = random_cases(7, 100_000).filter(|case| features::of(case).may_shrink_to(rarest));
+    let mut ends = Vec::new();
+    for start in likely {
+        if fails(&start) {
+            let end = minimize(start, &mut |case| {
+                if fails(case) {
+                    Trial::Fails
+                } else {
+                    Trial::Passes
+                }
+            });
+            ends.push(features::of(&end));
+        }
+        if ends.len() == STARTS {
+            break;
+        }
+    }
+    assert_eq!(ends, [expected; STARTS], "{fault}");
+}
+
+#[test]
+fn faults_in_sampling() {
+    assert_ends_at("border-as-clamp", "resource=pitch2d address-x=border");
+    assert_ends_at("low-bit", "shape=2d filter=linear");
+    assert_ends_at(
+        "reference-mismatch",
+        "reference address-x=mirror normalized",
+    );
+    assert_ends_at("wrong-cube-face", "shape=cube");
+    assert_ends_at(
+        "wrong-mip-level",
+        "op=level resource=mipmapped levels normalized lod-clamp",
+    );
+}
+
+#[test]
+fn faults_in_steps() {
+    assert_ends_at("wrong-getter", "step=describe address-x=mirror");
+    assert_ends_at("stale-upload", "step=write-host refetch");
+    assert_ends_at("stale-setting", "step=set reference refetch");
+}
+
+#[test]
+fn faults_in_kernels() {
+    assert_ends_at(
+        "double-loop",
+        "arithmetic=f64 loop accumulate factor=counter",
+    );
+    assert_ends_at(
+        "branch-widths",
+        "branch=uniform unused-words several-fetches taps",
+    );
+    assert_ends_at(
+        "divergent-handles",
+        "lane-textures shape=3d several-textures",
+    );
+}

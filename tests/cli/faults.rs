@@ -1,0 +1,141 @@
+//! A campaign from an empty corpus finds each planted fault, and saves one file for it.
+
+use crate::common::Folder;
+use serde_json::Value;
+use std::time::Instant;
+
+/// Each fault, and the signature of its finding.
+#[rustfmt::skip]
+pub const FAULTS: [(&str, &str); 19] = [
+    ("border-as-clamp", "wrong-value+resource=pitch2d+address-x=border"),
+    ("low-bit", "inexact+shape=2d+filter=linear"),
+    ("reference-mismatch", "binding-mismatch+address-x=mirror+normalized+reference"),
+    ("wrong-mip-level", "wrong-value+resource=mipmapped+op=level+levels+normalized+lod-clamp"),
+    ("wrong-cube-face", "wrong-value+shape=cube"),
+    ("wrong-getter", "wrong-value+address-x=mirror+step=describe"),
+    ("stale-upload", "wrong-value+step=write-host+refetch"),
+    ("stale-setting", "binding-mismatch+reference+step=set+refetch"),
+    ("shared-texel", "unstable+shape=2d+taps"),
+    ("strided-read", "unstable+resource=linear+op=index+taps"),
+    ("one-in-ten", "unstable+format=u16"),
+    ("double-loop", "error+cuLaunchKernel+999+loop+arithmetic=f64+accumulate+factor=counter"),
+    ("branch-widths", "wrong-value+unused-words+several-fetches+taps+branch=uniform"),
+    ("divergent-handles", "wrong-value+shape=3d+several-textures+lane-textures"),
+    ("ruined-context", "error+cuCtxSynchronize+700+shape=3d+address-z=mirror+channels=2"),
+    ("sticky-error", "error+cuCtxSynchronize+719+resource=pitch2d+filter=linear+earlier-cases"),
+    ("leak", "leak+step=recreate+many-objects"),
+    ("crash", "crash+cuTexObjectCreate+shape=2d-layered+format=s16"),
+    ("hang", "hang+cuCtxSynchronize+shape=1d-layered+format=f16+filter=linear"),
+];
+
+pub fn signature_of(fault: &str) -> &'static str {
+    FAULTS.iter().find(|(name, _)| *name == fault).unwrap().1
+}
+
+/// The names of the files in `crash-repros`, without their ending.
+pub fn saved(folder: &Folder) -> Vec<String> {
+    let paths = folder.files("crash-repros").into_iter();
+    let mut names: Vec<_> = paths
+        .map(|path| path.file_stem().unwrap().to_string_lossy().into_owned())
+        .collect();
+    names.sort();
+    names
+}
+
+/// Runs a campaign up to its first finding, checks the file, and returns the record of the run.
+fn find(fault: &str, seed: u32) -> Value {
+    let folder = Folder::new();
+    let arguments =
+        format!("fuzz --driver sim:{fault} --seed {seed} --cases 200000 --stop-at-first --json");
+    let record = folder.run(&arguments).exits(1).json().remove(0);
+    assert_eq!(saved(&folder), [signature_of(fault)], "seed {seed}");
+    let finding = &record["findings"][0];
+    assert!(
+        finding["minimized"] == true && finding["confirmed"] == true,
+        "{finding}"
+    );
+    record
+}
+
+#[test]
+fn the_table_here_has_every_fault() {
+    let incomplete_drivers = [
+        "half-missing",
+        "not-supported",
+        "dead-device",
+        "dead-driver",
+    ];
+    let listed = Folder::new().run("faults").exits(0).out;
+    let names = listed
+        .lines()
+        .filter_map(|line| line.split_whitespace().next());
+    assert!(
+        names.eq(FAULTS
+            .map(|(name, _)| name)
+            .into_iter()
+            .chain(incomplete_drivers)),
+        "{listed}"
+    );
+}
+
+/// Those that ruin, crash or hang the driver have tests of their own, under `survival`.
+#[test]
+fn a_campaign_finds_each_fault() {
+    let elsewhere = [
+        "ruined-context",
+        "sticky-error",
+        "crash",
+        "hang",
+        "one-in-ten",
+    ];
+    for (fault, _) in FAULTS
+        .iter()
+        .filter(|(fault, _)| !elsewhere.contains(fault))
+    {
+        find(fault, 2);
+    }
+}
+
+#[test]
+fn a_fault_in_one_launch_of_ten_is_reported_with_its_rate() {
+    let finding = &find("one-in-ten", 1)["findings"][0];
+    let rate = finding["failures"].as_f64().unwrap() / finding["trials"].as_f64().unwrap();
+    assert!((0.02..0.25).contains(&rate), "{finding}");
+}
+
+#[test]
+fn three_faults_give_three_findings() {
+    let (folder, faults) = (Folder::new(), ["double-loop", "low-bit", "border-as-clamp"]);
+    folder
+        .run(&format!(
+            "fuzz --driver sim:{} --seed 1 --cases 12000",
+            faults.join(",")
+        ))
+        .exits(1);
+    assert_eq!(saved(&folder), faults.map(signature_of));
+}
+
+#[test]
+#[ignore = "measures time; prints the table of docs/simulator.md"]
+fn times_to_find() {
+    println!(
+        "| Fault | Cases, median | Cases, most | Seconds, median | Seconds, most |\n|---|--:|--:|--:|--:|"
+    );
+    for (fault, _) in FAULTS {
+        let run = |seed| {
+            let start = Instant::now();
+            (
+                find(fault, seed)["cases"].as_u64().unwrap(),
+                start.elapsed(),
+            )
+        };
+        let (mut cases, mut times): (Vec<_>, Vec<_>) = (1..=5).map(run).unzip();
+        cases.sort();
+        times.sort();
+        let [median, most] = [2, 4].map(|place| times[place].as_secs_f64());
+        println!(
+            "| `{fault}` | {} | {} | {median:.1} | {most:.1} |",
+            cases[2], cases[4]
+        );
+    }
+}
