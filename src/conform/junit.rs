@@ -21,7 +21,7 @@ fn of_feature(row: &Row) -> TestCase {
     } = row.counts;
     let status = if finding > accepted {
         TestCaseStatus::non_success(NonSuccessKind::Failure)
-    } else if pass + known_deviation == 0 {
+    } else if pass == 0 {
         TestCaseStatus::skipped()
     } else {
         TestCaseStatus::success()

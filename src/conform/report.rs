@@ -25,9 +25,9 @@ pub struct Counts {
 }
 
 impl Counts {
-    /// The cases whose results were judged.
+    /// A known deviation does not count, since some are refusals that fetch nothing.
     pub fn checked(&self) -> usize {
-        self.pass + self.known_deviation + self.finding
+        self.pass + self.finding
     }
 }
 
@@ -198,7 +198,7 @@ impl fmt::Display for Report {
         };
         writeln!(
             f,
-            "{}, profile {}\n",
+            "{}, profile {}{mark}\n",
             printable(&self.environment.to_string()),
             self.profile
         )?;

@@ -1,7 +1,7 @@
 //! The built-in cases: the same on every run of one version.
 
 use super::pairs;
-use crate::case::{Case, CaseFile, Features, Limits, Points, features};
+use crate::case::{Binding, Case, CaseFile, Features, Limits, Op, Points, features};
 use crate::generate::{self, INPUT_BYTES, Scale};
 use crate::random::Random;
 use include_dir::{Dir, include_dir};
@@ -26,7 +26,16 @@ pub fn entries() -> Vec<Entry> {
     let mut seen = HashSet::new();
     let mut entries = Vec::new();
     for case in pairs.chain(named(&CORPUS)).chain(generated()) {
-        for &binding in case.bindings() {
+        // A kernel of plain loads has no reference, and must not count as a pass for them.
+        let only_loads = case
+            .fetches
+            .iter()
+            .all(|fetch| fetch.instruction.op == Op::Load);
+        for &binding in case
+            .bindings()
+            .iter()
+            .filter(|&&it| it == Binding::Object || !only_loads)
+        {
             let case = Case {
                 binding,
                 ..case.clone()
