@@ -31,16 +31,21 @@ impl Miss {
 
 impl Report {
     /// The part of one pass that has the most wrong texels, as a case that reads it the same way.
-    /// Point fetches come first, since they show the bits as they were stored.
+    /// Point fetches come first, since they show the bits as they were stored, and then errors
+    /// that a second read undid, since they show that the fault comes and goes.
     pub fn replay(&self) -> Option<(Case, Observation)> {
         let mut bands = BTreeMap::<_, BTreeSet<_>>::new();
         for miss in &self.misses {
             bands.entry(miss.band()).or_default().insert(miss.number());
         }
-        let chosen = self
-            .misses
-            .iter()
-            .max_by_key(|miss| (miss.origin.walk.is_some(), bands[&miss.band()].len()))?;
+        let chosen = self.misses.iter().max_by_key(|miss| {
+            let unstable = miss.second_read != miss.got;
+            (
+                miss.origin.walk.is_some(),
+                unstable,
+                bands[&miss.band()].len(),
+            )
+        })?;
         let case = case_around(chosen);
         let slots_a_point = if case.launch.access == Access::Window {
             TAPS
