@@ -49,12 +49,12 @@ fn size(image: &Image, axis: usize, level: u32) -> WordSet {
     any_of(&[
         viewed,
         layout.level_extent(level)[axis],
-        viewed + texels_before_base(layout),
+        viewed.wrapping_sub(texels_before_base(layout)),
     ])
 }
 
-/// A reference binds linear memory from the aligned address below it, and the length may grow
-/// by that much (REF-5, REF-6).
+/// A reference binds linear memory from the aligned address below it (REF-5). The kernel takes
+/// these texels off the width, but a driver need not have counted them (REF-6).
 fn texels_before_base(layout: &Layout) -> u32 {
     layout.offset % Limits::DOCUMENTED.base_alignment / layout.element_bytes() as u32
 }
