@@ -1,12 +1,12 @@
 //! Measures texfuzz beside the limits of the driver and the chip, in one run on one device.
 
 mod harness;
-mod host;
+mod scaling;
 
 use crate::{
     campaign::{Assignment, Event, Isolated, Settings, Stats, Workload, record::Record},
     driver::{Driver, Trace, code},
-    soak,
+    model, soak,
 };
 use serde::{Deserialize, Serialize};
 use std::{
@@ -133,7 +133,7 @@ impl Bench<'_> {
 
         self.figure(
             "exact model, one-channel bilinear",
-            host::model(brief),
+            model::rate::bilinear(brief),
             "fetches/s a core",
             None,
         );
@@ -158,7 +158,7 @@ impl Bench<'_> {
         if points.errors + filtered.errors > 0 {
             return Err("the checked kernels saw errors; run `texfuzz soak`".into());
         }
-        let [small, large] = host::scaling(&self.settings)?;
+        let [small, large] = scaling::costs(&self.settings)?;
         self.figure(
             "ten times the case, time",
             large.seconds,

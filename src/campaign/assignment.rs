@@ -12,10 +12,10 @@ use std::{
 };
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);
-/// A GPU's compiler takes as long as a thousand cases, so each shaped kernel has to serve many.
-const CASES_PER_KERNEL: u64 = 8192;
-/// The simulator compiles in no time.
-const SIMULATED_CASES_PER_KERNEL: u64 = 8;
+/// Cases for each shaped kernel, and for each set of textures. On a GPU a kernel costs as much as a
+/// thousand cases and an upload as much as three. On the simulator neither costs much.
+const REUSE: [u64; 2] = [8192, 16];
+const SIMULATED_REUSE: [u64; 2] = [8, 2];
 /// More than this only wait for the submitting thread.
 const MOST_THREADS: usize = 12;
 
@@ -94,16 +94,14 @@ impl Assignment {
 
     fn plan(&self, simulated: bool, first_batch: u64) -> Plan {
         let cores = thread::available_parallelism().map_or(1, usize::from) / self.places as usize;
+        let [cases_per_kernel, siblings] = if simulated { SIMULATED_REUSE } else { REUSE };
         Plan {
             seed: self.seed,
             part: self.shard().part(self.place, self.places),
             first_batch,
             cases: self.cases,
-            cases_per_kernel: if simulated {
-                SIMULATED_CASES_PER_KERNEL
-            } else {
-                CASES_PER_KERNEL
-            },
+            cases_per_kernel,
+            siblings,
             threads: self
                 .threads
                 .unwrap_or(cores.saturating_sub(1).clamp(1, MOST_THREADS)),

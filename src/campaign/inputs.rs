@@ -4,15 +4,13 @@
 use super::{Plan, journal::Input};
 use crate::{
     case::features::Features,
-    generate::{INPUT_BYTES, KERNEL_BYTES, STORAGE_BYTES},
+    generate::{INPUT_BYTES, KERNEL_BYTES, make_sibling},
     random::{Random, nth},
 };
 use serde::{Deserialize, Serialize};
 use std::{fmt, ops::Range, str::FromStr, sync::Arc};
 
 pub const BATCH_CASES: u64 = 256;
-/// This many cases in a row have the same texels, and so share an upload.
-const SIBLINGS: u64 = 4;
 
 /// One of `count` parts of a campaign, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -116,9 +114,9 @@ pub fn batch(plan: &Plan, batch: u64, coverage: &Coverage) -> Vec<Input> {
     for number in case_numbers(plan, batch) {
         let mut input = [0; INPUT_BYTES];
         random.fill(&mut input);
-        let sibling = inputs.last().filter(|_| number % SIBLINGS > 0);
+        let sibling = inputs.last().filter(|_| number % plan.siblings > 0);
         if sibling.is_none() {
-            parent = coverage.pick(&mut random).filter(|_| random.one_in(8));
+            parent = coverage.pick(&mut random).filter(|_| random.one_in(16));
         }
         if let Some(parent) = parent {
             // Keep seven bytes in eight: most of the rare features, in new company.
@@ -129,7 +127,7 @@ pub fn batch(plan: &Plan, batch: u64, coverage: &Coverage) -> Vec<Input> {
                 .for_each(|(byte, kept)| *byte = *kept);
         }
         if let Some(sibling) = sibling {
-            input[STORAGE_BYTES].copy_from_slice(&sibling[STORAGE_BYTES]);
+            make_sibling(&mut input, sibling);
         }
         Random::new(nth(!stream, number / plan.cases_per_kernel)).fill(&mut input[KERNEL_BYTES]);
         inputs.push(input);

@@ -146,6 +146,9 @@ impl<'a> Campaign<'a> {
                         worker.link.send(&Order::GoOn(self.known()));
                     }
                 }
+                Watched::Report(Report::Opened(Err(error))) => {
+                    return Err(Stop::Unusable(error.to_string()));
+                }
                 Watched::Report(Report::Finished) => return Ok(true),
                 Watched::Failed(failure) => {
                     return self

@@ -14,7 +14,7 @@ use crate::{
     driver::DeviceInfo,
     generate::{self, Scale},
     judge::{Finding, Oracle},
-    run::Prepared,
+    run::{Landed, Prepared, Staging},
 };
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use serde::{Deserialize, Serialize};
@@ -32,6 +32,10 @@ use std::{
 
 /// How many batches are generated ahead. It is part of what a seed means.
 const BATCHES_AHEAD: u64 = 12;
+/// Staging buffers go round from generating to the device to judging. Cases that do not fit in
+/// one take a slower way.
+const STAGING_BUFFERS: u64 = BATCHES_AHEAD + 3;
+const STAGING_BYTES: usize = 10 << 20;
 pub(super) const REPORT_INTERVAL: Duration = Duration::from_millis(100);
 /// Every so many batches, one case churns enough objects for a small leak to show.
 const LEAK_PROBE_BATCHES: u64 = 16_384;
@@ -48,6 +52,8 @@ pub struct Plan {
     pub first_batch: u64,
     pub cases: Option<u64>,
     pub cases_per_kernel: u64,
+    /// This many cases in a row share their textures and launch shape.
+    pub siblings: u64,
     /// Threads that generate and judge.
     pub threads: usize,
     pub corpus: Option<PathBuf>,
@@ -79,8 +85,8 @@ struct Batch {
 }
 
 enum Job {
-    Generate(u64, Arc<Coverage>, Sender<Batch>),
-    Judge(Vec<Prepared>, Vec<Observation>, Range<u64>),
+    Generate(u64, Arc<Coverage>, Staging, Sender<(Batch, Staging)>),
+    Judge(Batch, Staging, Vec<Landed>, Range<u64>),
 }
 
 /// What all the worker's threads share.
@@ -94,6 +100,7 @@ struct Shared<'a> {
     /// Held while a suspect waits for its answer. It also counts how often each cause recurred.
     answers: Mutex<(Receiver<Vec<Known>>, Vec<u64>)>,
     finishing: Arc<AtomicBool>,
+    spare_staging: (Sender<Staging>, Receiver<Staging>),
 }
 
 const UNPOISONED: &str = "a panic ends the process";
@@ -109,7 +116,14 @@ pub(super) fn fuzz(served: &mut Served, plan: &Plan, known: Vec<Known>) {
         known: RwLock::new(known),
         answers: Mutex::new((answers, Vec::new())),
         finishing: Arc::default(),
+        spare_staging: unbounded(),
     };
+    for _ in 0..STAGING_BUFFERS {
+        match Staging::new(&served.runner.device, STAGING_BYTES) {
+            Ok(staging) => drop(shared.spare_staging.0.send(staging)),
+            Err(failure) => return link.send(&Report::Opened(Err(failure.into()))),
+        }
+    }
     let (orders, finishing) = (link.clone(), shared.finishing.clone());
     thread::spawn(move || {
         while let Ok(Order::GoOn(known)) = orders.receive() {
@@ -117,13 +131,15 @@ pub(super) fn fuzz(served: &mut Served, plan: &Plan, known: Vec<Known>) {
         }
         finishing.store(true, Relaxed);
     });
+    // Declared here so that no other thread frees the buffers of batches that never run.
+    let mut ahead = VecDeque::new();
     let failed = thread::scope(|scope| {
         let (jobs, queue) = unbounded();
         for _ in 0..plan.threads {
             let (shared, queue) = (&shared, queue.clone());
             scope.spawn(move || queue.iter().for_each(|job| shared.work(job)));
         }
-        shared.submit(served, &jobs).err()
+        shared.submit(served, &jobs, &mut ahead).err()
     });
     shared.report_progress();
     link.send(&failed.map_or(Report::Finished, Report::Suspect));
@@ -135,9 +151,14 @@ pub(super) fn fuzz(served: &mut Served, plan: &Plan, known: Vec<Known>) {
 
 impl Shared<'_> {
     /// Fails with a guess at the culprit if a batch fails as a whole.
-    fn submit(&self, served: &mut Served, jobs: &Sender<Job>) -> Result<(), Box<Suspect>> {
+    fn submit(
+        &self,
+        served: &mut Served,
+        jobs: &Sender<Job>,
+        ahead: &mut VecDeque<Receiver<(Batch, Staging)>>,
+    ) -> Result<(), Box<Suspect>> {
         let mut coverage = Arc::new(self.load_corpus());
-        let (mut ahead, mut ordered) = (VecDeque::new(), self.plan.first_batch);
+        let mut ordered = self.plan.first_batch;
         let (mut reported, mut kernels) = (Instant::now(), 0);
         for number in self.plan.first_batch.. {
             if self.finishing.load(Relaxed) || inputs::case_numbers(self.plan, number).is_empty() {
@@ -145,19 +166,28 @@ impl Shared<'_> {
             }
             while ordered < number + BATCHES_AHEAD {
                 let (sender, receiver) = bounded(1);
-                let _ = jobs.send(Job::Generate(ordered, coverage.clone(), sender));
+                let staging = self
+                    .spare_staging
+                    .1
+                    .recv()
+                    .expect("its sender is beside it");
+                let _ = jobs.send(Job::Generate(ordered, coverage.clone(), staging, sender));
                 ahead.push_back(receiver);
                 ordered += 1;
             }
-            let Some(batch) = ahead.pop_front().and_then(|batch| batch.recv().ok()) else {
+            let Some((batch, mut staging)) = ahead.pop_front().and_then(|batch| batch.recv().ok())
+            else {
                 break;
             };
             self.learn(&mut coverage, &batch.novel);
             served.journal.next_batch.store(number + 1, Relaxed);
             let numbers = served.journal.begin_batch(batch.inputs.iter());
-            match served.runner.run_batch(&batch.cases) {
-                Ok(observations) => drop(jobs.send(Job::Judge(batch.cases, observations, numbers))),
-                Err(failure) => return Err(self.blame_batch(served, &batch, numbers, failure)),
+            match served.runner.run_loaded(&mut staging, &batch.cases) {
+                Ok(landed) => drop(jobs.send(Job::Judge(batch, staging, landed, numbers))),
+                Err(failure) => {
+                    let _ = self.spare_staging.0.send(staging);
+                    return Err(self.blame_batch(served, &batch, numbers, failure));
+                }
             }
             let mut stats = self.stats.lock().expect(UNPOISONED);
             stats.kernels += served.runner.modules_loaded()
@@ -232,11 +262,22 @@ impl Shared<'_> {
 
     fn work(&self, job: Job) {
         match job {
-            Job::Generate(..) if self.finishing.load(Relaxed) => {}
-            Job::Generate(number, coverage, done) => {
-                drop(done.send(self.generate(number, &coverage)))
+            Job::Generate(_, _, staging, _) if self.finishing.load(Relaxed) => {
+                drop(self.spare_staging.0.send(staging))
             }
-            Job::Judge(cases, observations, numbers) => self.judge(cases, observations, &numbers),
+            Job::Generate(number, coverage, mut staging, done) => {
+                let batch = self.generate(number, &coverage);
+                staging.load(&batch.cases);
+                let _ = done.send((batch, staging));
+            }
+            Job::Judge(batch, mut staging, landed, numbers) => {
+                let observations = landed
+                    .into_iter()
+                    .map(|landed| staging.read(landed))
+                    .collect();
+                let _ = self.spare_staging.0.send(staging);
+                self.judge(batch.cases, observations, &numbers);
+            }
         }
     }
 

@@ -15,6 +15,9 @@ pub struct MappedMemory {
     pub device: CUdeviceptr,
 }
 
+// It is plain memory with one owner, and every thread of a process shares the primary context.
+unsafe impl Send for MappedMemory {}
+
 impl MappedMemory {
     /// The caller leaves alone the parts that unfinished work is using.
     pub fn bytes_mut(&mut self) -> &mut [u8] {

@@ -59,7 +59,7 @@ const MORE_TEXTURES: Range<usize> = after(STEPS, (MAX_TEXTURES - 1) * TEXTURE_LE
 const MORE_POINTS: Range<usize> = after(MORE_TEXTURES, (MAX_FETCHES - 1) * points::LENGTH);
 
 /// Plain cases of one texture that agree in these bytes have the same layout and texels.
-pub const STORAGE_BYTES: Range<usize> = FIRST_TEXTURE.start..FIRST_TEXTURE.start + STORAGE_LENGTH;
+const STORAGE_BYTES: Range<usize> = FIRST_TEXTURE.start..FIRST_TEXTURE.start + STORAGE_LENGTH;
 /// Longer inputs are cut, and shorter ones padded with zeros.
 pub const INPUT_BYTES: usize = MORE_POINTS.end;
 
@@ -91,6 +91,21 @@ pub fn case(bytes: &[u8], scale: Scale) -> Case {
     case
 }
 
+/// Gives an input the textures, instruction and launch shape of another, so that their cases can
+/// share uploads and a launch. Samplers, points, binding and steps stay its own.
+pub fn make_sibling(input: &mut [u8; INPUT_BYTES], other: &[u8; INPUT_BYTES]) {
+    let plain_or_shaped = PLAN.start..PLAN.start + 1;
+    let more_storage = MORE_TEXTURES
+        .step_by(TEXTURE_LENGTH)
+        .map(|start| start..start + STORAGE_LENGTH);
+    for range in [plain_or_shaped, INSTRUCTION, STORAGE_BYTES, LAUNCH]
+        .into_iter()
+        .chain(more_storage)
+    {
+        input[range.clone()].copy_from_slice(&other[range]);
+    }
+}
+
 /// The decisions that span the other sections.
 struct Plan {
     shaped: bool,
@@ -106,12 +121,12 @@ struct Plan {
 impl Plan {
     fn choose(mut choices: Choices, scale: Scale) -> Self {
         let shaped = choices.chance(30);
-        let stepped = choices.chance(19);
+        let stepped = choices.chance(16);
         let spare_texture = choices.chance(128) && stepped;
         let binding = choices.weighted(&[
-            (Binding::Object, 176),
-            (Binding::Both, 72),
-            (Binding::Reference, 8),
+            (Binding::Object, 188),
+            (Binding::Both, 62),
+            (Binding::Reference, 6),
         ]);
         let (misused, choice) = (choices.chance(6), choices.byte());
         let most = choices.weighted(match scale {

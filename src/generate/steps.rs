@@ -102,19 +102,29 @@ fn step(case: &Case, change: Change, texture: usize, choices: &mut Choices) -> O
             ];
             Step::Recreate {
                 texture,
-                times: choices.weighted(&times),
+                times: object_count(choices, &times, 64),
             }
         }
         Change::Hold => {
             let counts = [(1, 120), (3, 80), (17, 42), (130, 10), (1100, 3), (4200, 1)];
             Step::Hold {
                 texture,
-                count: choices.weighted(&counts),
+                count: object_count(choices, &counts, 32),
             }
         }
         Change::SwitchStream => Step::SwitchStream,
         Change::Describe => Step::Describe { texture },
     })
+}
+
+/// An object costs a fifth of a case on a GPU, so hundreds need a second chance, in 256ths.
+fn object_count(choices: &mut Choices, counts: &[(u32, u32)], chance: u8) -> u32 {
+    let count = choices.weighted(counts);
+    if choices.chance(chance) {
+        count
+    } else {
+        count.min(17)
+    }
 }
 
 fn write(target: &Texture, texture: usize, choices: &mut Choices) -> Step {

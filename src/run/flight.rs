@@ -1,21 +1,27 @@
-//! One case from its first call until its results are read, and the launches that cases share.
+//! One case from its first call until its work has finished.
 
-use super::{Prepared, Runner, memory::Memory, modules::Loaded, steps::Stepper};
+use super::{
+    Prepared, Runner,
+    memory::Memory,
+    staging::{Landed, Piece, Staged},
+    steps::Stepper,
+};
 use crate::{
-    case::{Binding, Observation, Run, Words},
+    case::{Binding, Failure, Observation},
     driver::{Called, SurfaceObject, TextureObject, code},
     kernel::Program,
 };
-use std::{collections::HashMap, ops::Range, rc::Rc};
+use std::rc::Rc;
 
 /// It owns whatever unfinished work may still use, also after a call has failed.
 pub struct Flight<'a> {
+    /// Its place among the flights of the batch.
+    pub index: usize,
     pub prepared: &'a Prepared,
+    pub staged: &'a Staged,
     pub observation: Observation,
-    /// The binding, step and piece of staging of each launch.
-    pub outputs: Vec<(Binding, usize, Range<usize>)>,
-    /// The address of each fetch's points.
-    pub points: Vec<u64>,
+    /// The binding, step and output of each launch.
+    pub outputs: Vec<(Binding, usize, Piece)>,
     pub objects: Vec<TextureObject>,
     pub surfaces: Vec<SurfaceObject>,
     /// The last ones are the current memory of each texture.
@@ -26,31 +32,32 @@ impl<'a> Flight<'a> {
     pub fn start(
         runner: &mut Runner,
         prepared: &'a Prepared,
-        previous: Option<&Flight>,
-        defer: Deferring,
+        staged: &'a Staged,
+        earlier: &[Flight],
     ) -> Self {
         let mut flight = Self {
+            index: earlier.len(),
             prepared,
+            staged,
             observation: Observation::default(),
             outputs: Vec::new(),
-            points: Vec::new(),
             objects: Vec::new(),
             surfaces: Vec::new(),
             memories: Vec::new(),
         };
         let submitted = match &prepared.lacks {
-            Some(reason) => Err(crate::case::Failure::Unsupported {
+            Some(reason) => Err(Failure::Unsupported {
                 reason: reason.clone(),
             }),
             None if prepared.passes.is_empty() => flight.create_only(runner),
-            None => flight.submit(runner, previous, defer),
+            None => flight.submit(runner, earlier),
         };
         flight.observation.failure = submitted.err();
         flight
     }
 
-    pub fn memory(&self, texture: usize) -> Rc<Memory> {
-        self.memories[self.memories.len() - self.prepared.case.textures.len() + texture].clone()
+    pub fn memory(&self, texture: usize) -> &Rc<Memory> {
+        &self.memories[self.memories.len() - self.prepared.case.textures.len() + texture]
     }
 
     /// A case that breaks a requirement reaches the create and bind calls, and no further.
@@ -80,24 +87,14 @@ impl<'a> Flight<'a> {
         Ok(())
     }
 
-    fn submit(
-        &mut self,
-        runner: &mut Runner,
-        previous: Option<&Flight>,
-        mut defer: Deferring,
-    ) -> Called<()> {
+    fn submit(&mut self, runner: &mut Runner, earlier: &[Flight]) -> Called<()> {
         let prepared = self.prepared;
-        self.points = prepared
-            .points
-            .iter()
-            .map(|words| runner.staging.push_words(words))
-            .collect();
         for (index, pass) in prepared.passes.iter().enumerate() {
-            if index == 0 || self.writes() {
-                self.create_memory(runner, previous)?;
+            if index == 0 || !prepared.only_reads() {
+                self.create_memory(runner, earlier)?;
             }
             let launched_before = self.outputs.len();
-            let stepped = Stepper::run(runner, self, pass, &mut defer);
+            let stepped = Stepper::run(runner, self, pass);
             match stepped.and(runner.return_to_default_stream()) {
                 // "Both" asks for references only where there are any.
                 Err(failure) if index > 0 && code::could_not_check(&failure) => {
@@ -109,132 +106,60 @@ impl<'a> Flight<'a> {
         Ok(())
     }
 
-    fn writes(&self) -> bool {
-        self.prepared.writes.iter().any(Option::is_some)
-    }
-
-    fn create_memory(&mut self, runner: &mut Runner, previous: Option<&Flight>) -> Called<()> {
-        let prepared = self.prepared;
-        if let Some(previous) = previous.filter(|previous| self.can_share(previous)) {
-            self.memories.push(previous.memory(0));
-            return Ok(());
-        }
-        for (texture, image) in prepared.case.textures.iter().zip(&prepared.images) {
+    fn create_memory(&mut self, runner: &mut Runner, earlier: &[Flight]) -> Called<()> {
+        let lender = earlier.iter().rfind(|other| other.prepared.only_reads());
+        let lender = lender.filter(|other| other.observation.failure.is_none());
+        for (index, (texture, image)) in self
+            .prepared
+            .case
+            .textures
+            .iter()
+            .zip(&self.staged.images)
+            .enumerate()
+        {
+            if let Some(lender) =
+                lender.filter(|other| other.staged.images.get(index) == Some(image))
+            {
+                self.memories.push(lender.memory(index).clone());
+                continue;
+            }
             let memory = Rc::new(runner.allocate(&texture.layout)?);
             self.memories.push(memory.clone());
-            runner.fill(&memory, &texture.layout, image)?;
+            runner.fill(&memory, &texture.layout, image.clone())?;
         }
         Ok(())
     }
 
-    /// Whether both have the same single texture and leave it as it is.
-    fn can_share(&self, other: &Flight) -> bool {
-        let (ours, theirs) = (self.prepared, other.prepared);
-        matches!((&ours.case.textures[..], &theirs.case.textures[..]), ([a], [b]) if a.layout == b.layout)
-            && ours.images == theirs.images
-            && other.observation.failure.is_none()
-            && !self.writes()
-            && !other.writes()
-    }
-
-    /// Reads the outputs and frees everything. All work must have finished.
-    pub fn finish(mut self, runner: &mut Runner) -> Observation {
-        let mut observation = std::mem::take(&mut self.observation);
-        let collected = self.collect(runner, &mut observation.runs);
-        observation.failure = observation.failure.or(collected.err());
-        observation
-    }
-
-    fn collect(self, runner: &mut Runner, runs: &mut Vec<Run>) -> Called<()> {
-        for (binding, step, piece) in self.outputs {
-            runs.push(Run {
-                binding,
-                step,
-                words: Words::All(runner.staging.read(&runner.device, piece)?),
-            });
+    /// Frees everything. All work must have finished.
+    pub fn land(self, runner: &mut Runner) -> Landed {
+        let Self {
+            mut observation,
+            mut outputs,
+            objects,
+            surfaces,
+            memories,
+            ..
+        } = self;
+        let received = outputs
+            .iter()
+            .try_for_each(|(.., piece)| runner.staging.receive(&runner.device, piece));
+        if received.is_err() {
+            outputs.clear();
         }
-        self.objects
+        let released = objects
             .into_iter()
-            .chain(self.surfaces)
-            .try_for_each(TextureObject::release)?;
-        self.memories
+            .chain(surfaces)
+            .try_for_each(TextureObject::release);
+        let freed = memories
             .into_iter()
             .filter_map(Rc::into_inner)
-            .try_for_each(Memory::release)
-    }
-}
-
-/// Launches put off until the end of the batch, so that cases with one kernel share one.
-#[derive(Default)]
-pub struct Deferred {
-    launches: Vec<SharedLaunch>,
-    by_shape: HashMap<(*const Loaded, [u32; 2], Option<[u32; 2]>), usize>,
-}
-
-struct SharedLaunch {
-    loaded: Rc<Loaded>,
-    grid: [u32; 2],
-    block: [u32; 2],
-    records: Vec<u32>,
-    /// The flight of each record.
-    flights: Vec<usize>,
-}
-
-/// The deferred launches, as one flight adds to them.
-pub struct Deferring<'a> {
-    all: &'a mut Deferred,
-    flight: usize,
-}
-
-impl Deferring<'_> {
-    pub fn add(&mut self, prepared: &Prepared, loaded: &Rc<Loaded>, record: &[u32]) {
-        let Deferred { launches, by_shape } = self.all;
-        let (block, grid) = (prepared.case.launch.block, prepared.case.schedule().grid());
-        let key = (Rc::as_ptr(loaded), block, prepared.case.launch.grid);
-        let index = *by_shape.entry(key).or_insert_with(|| {
-            launches.push(SharedLaunch {
-                loaded: loaded.clone(),
-                grid,
-                block,
-                records: Vec::new(),
-                flights: Vec::new(),
-            });
-            launches.len() - 1
-        });
-        let launch = &mut launches[index];
-        // Threads past a record's own count return at once.
-        launch.grid[0] = launch.grid[0].max(grid[0]);
-        launch.records.extend_from_slice(record);
-        launch.flights.push(self.flight);
-    }
-}
-
-impl Deferred {
-    pub fn for_flight(&mut self, flight: usize) -> Deferring<'_> {
-        Deferring { all: self, flight }
-    }
-
-    pub fn launch(self, runner: &mut Runner, flights: &mut [Flight]) {
-        for SharedLaunch {
-            loaded,
-            grid: [across, down],
-            block,
-            records,
-            flights: members,
-        } in self.launches
-        {
-            let records = runner.staging.push_words(&records);
-            if let Err(failure) = runner.launch(
-                loaded.function,
-                [across, down, members.len() as u32],
-                block,
-                &[records],
-            ) {
-                for member in members {
-                    flights[member].outputs.clear();
-                    flights[member].observation.failure = Some(failure.clone());
-                }
-            }
+            .try_for_each(Memory::release);
+        observation.failure = observation
+            .failure
+            .or(received.and(released).and(freed).err());
+        Landed {
+            observation,
+            outputs,
         }
     }
 }

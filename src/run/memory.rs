@@ -1,9 +1,9 @@
 //! A texture's memory on the device, and the ways to write it.
 
-use super::Runner;
+use super::{Runner, staging::Piece};
 use crate::{
     case::{Layout, Region, Resource, Via},
-    driver::{Array, Called, CopySource, MipmappedArray, SurfaceObject, encode},
+    driver::{Array, Called, MipmappedArray, SurfaceObject, encode},
     kernel::store::{self, Store},
 };
 
@@ -54,7 +54,7 @@ impl Runner {
     }
 
     /// Gives new memory its contents, with the junk around them.
-    pub(super) fn fill(&mut self, memory: &Memory, layout: &Layout, image: &[u8]) -> Called<()> {
+    pub(super) fn fill(&mut self, memory: &Memory, layout: &Layout, image: Piece) -> Called<()> {
         match memory {
             Memory::Linear(address) => self.upload(address - u64::from(layout.offset), image),
             _ => self.write(memory, layout, Via::Host, None, image, &mut Vec::new()),
@@ -68,21 +68,21 @@ impl Runner {
         layout: &Layout,
         via: Via,
         region: Option<Region>,
-        mut bytes: &[u8],
+        mut bytes: Piece,
         surfaces: &mut Vec<SurfaceObject>,
     ) -> Called<()> {
         let mut on_device = 0;
         if via != Via::Host {
             on_device = self.heap.take(&self.device, bytes.len())?;
-            self.upload(on_device, bytes)?;
+            self.upload(on_device, bytes.clone())?;
         }
         for region in layout.regions(region) {
-            let (now, later) = bytes.split_at(layout.region_bytes(&region));
+            let length = layout.region_bytes(&region);
             let mut target = memory.level(region.level)?;
             let copy = encode::copy(layout, target, &region);
             match via {
-                Via::Host => self.copy(copy, CopySource::Host(now))?,
-                Via::Device => self.copy(copy, CopySource::Device(on_device))?,
+                Via::Host => self.copy_from_host(copy, bytes.start..bytes.start + length)?,
+                Via::Device => self.copy_from_device(copy, on_device)?,
                 Via::Kernel | Via::Surface => {
                     if via == Via::Surface {
                         let surface = self.device.surface_object(target)?;
@@ -94,7 +94,8 @@ impl Runner {
                     self.store(layout, &region, target, on_device)?;
                 }
             }
-            (bytes, on_device) = (later, on_device + now.len() as u64);
+            bytes.start += length;
+            on_device += length as u64;
         }
         Ok(())
     }

@@ -2,10 +2,12 @@
 
 mod describe;
 mod flight;
+mod heap;
 mod memory;
 mod modules;
 mod prepare;
 mod queue;
+mod shared_launch;
 mod staging;
 #[cfg(test)]
 mod stale_tests;
@@ -15,15 +17,17 @@ mod tests;
 
 pub use describe::{object_fields, reference_fields};
 pub use prepare::{JUNK, Prepared};
+pub use staging::{Landed, Staging};
 
 use crate::{
     case::{Case, Failure, Format, Layout, Observation, Shape},
     driver::{Array, Called, Device, Driver, DriverName, OpenError, Trace, encode},
 };
-use flight::{Deferred, Flight};
+use flight::Flight;
+use heap::Heap;
 use modules::Modules;
 use queue::Queue;
-use staging::{Heap, Staging};
+use shared_launch::SharedLaunches;
 
 /// Room for one batch's inputs and outputs, and for its linear memory.
 const STAGING_BYTES: usize = 32 << 20;
@@ -32,6 +36,7 @@ const STAGING_BYTES: usize = 32 << 20;
 pub struct Runner {
     modules: Modules,
     queue: Queue,
+    shared: SharedLaunches,
     staging: Staging,
     heap: Heap,
     /// Creating an array costs 70 µs when none is alive, and 3 µs otherwise.
@@ -50,8 +55,8 @@ impl Runner {
         Ok(Self {
             modules: Modules::default(),
             queue: Queue::default(),
-            staging: Staging::mapped(&device, STAGING_BYTES)
-                .or_else(|_| Staging::copied(&device, STAGING_BYTES))?,
+            shared: SharedLaunches::default(),
+            staging: Staging::new(&device, STAGING_BYTES)?,
             heap: Heap::new(&device, STAGING_BYTES)?,
             anchor: device
                 .array(&encode::array(&Layout::array(
@@ -102,59 +107,86 @@ impl Runner {
     /// Runs cases together, sharing launches and uploads where they can. A failure that cannot be
     /// laid to one case, such as one that ruins the context, fails the batch.
     pub fn run_batch(&mut self, batch: &[Prepared]) -> Called<Vec<Observation>> {
-        let mut observations = Vec::with_capacity(batch.len());
-        while let [first, ..] = &batch[observations.len()..] {
-            let (start, rest) = (observations.len(), &batch[observations.len()..]);
-            let mut room = Some(STAGING_BYTES);
-            let fitting = rest.iter().take_while(|prepared| {
-                room = room.and_then(|room| room.checked_sub(prepared.staging_bytes));
-                room.is_some()
-            });
-            match fitting.count() {
-                0 => observations.push(self.run_large(first, start)?),
-                count => observations.extend(self.run_together(&rest[..count], start)?),
+        self.run_from(batch, 0)
+    }
+
+    /// [`Self::run_batch`] for a batch that was loaded into staging ahead, as far as it fitted.
+    pub fn run_loaded(&mut self, staging: &mut Staging, batch: &[Prepared]) -> Called<Vec<Landed>> {
+        let mut landed = self.fly_in(staging, batch, 0)?;
+        let rest = self.run_from(batch, landed.len())?.into_iter();
+        landed.extend(rest.map(|observation| Landed {
+            observation,
+            outputs: Vec::new(),
+        }));
+        Ok(landed)
+    }
+
+    fn run_from(&mut self, batch: &[Prepared], first: usize) -> Called<Vec<Observation>> {
+        let mut observations = Vec::new();
+        while first + observations.len() < batch.len() {
+            let next = first + observations.len();
+            self.staging.load(&batch[next..]);
+            if self.staging.staged.is_empty() {
+                observations.push(self.run_large(&batch[..=next])?);
+            } else {
+                let landed = self.fly(batch, next)?;
+                observations.extend(landed.into_iter().map(|landed| self.staging.read(landed)));
             }
         }
         Ok(observations)
     }
 
-    /// Runs a case that needs buffers of its own.
-    fn run_large(&mut self, prepared: &Prepared, position: usize) -> Called<Observation> {
-        let large = match Staging::copied(&self.device, prepared.staging_bytes) {
+    /// Runs the last of the cases, which needs staging of its own.
+    fn run_large(&mut self, cases: &[Prepared]) -> Called<Observation> {
+        let last = cases.len() - 1;
+        let mut large = match Staging::copied(&self.device, cases[last].staging_bytes()) {
             Ok(large) => large,
             Err(failure) => return Ok(failure.into()),
         };
-        let usual = std::mem::replace(&mut self.staging, large);
-        let observations = self.run_together(std::slice::from_ref(prepared), position);
-        self.staging = usual;
-        Ok(observations?.remove(0))
+        large.load(&cases[last..]);
+        let landed = self.fly_in(&mut large, cases, last)?.remove(0);
+        Ok(large.read(landed))
     }
 
-    fn run_together(
+    fn fly_in(
         &mut self,
-        cases: &[Prepared],
-        first_position: usize,
-    ) -> Called<Vec<Observation>> {
-        let trace = self.device.api().trace;
+        staging: &mut Staging,
+        batch: &[Prepared],
+        first: usize,
+    ) -> Called<Vec<Landed>> {
+        std::mem::swap(&mut self.staging, staging);
+        let landed = self.fly(batch, first);
+        std::mem::swap(&mut self.staging, staging);
+        landed
+    }
+
+    /// Runs the cases that are loaded, which start at `first`.
+    fn fly(&mut self, batch: &[Prepared], first: usize) -> Called<Vec<Landed>> {
+        let (staged, trace) = (
+            std::mem::take(&mut self.staging.staged),
+            self.device.api().trace,
+        );
+        let cases = &batch[first..][..staged.len()];
         trace.set_workload(cases.iter().map(|prepared| prepared.workload).sum());
         self.modules.trim();
-        self.staging.clear();
         self.heap.clear();
         let mut flights: Vec<Flight> = Vec::with_capacity(cases.len());
-        let mut deferred = Deferred::default();
-        for (index, prepared) in cases.iter().enumerate() {
-            trace.set_case(first_position + index);
-            let flight = Flight::start(self, prepared, flights.last(), deferred.for_flight(index));
-            flights.push(flight);
+        for (prepared, staged) in cases.iter().zip(&staged) {
+            trace.set_case(first + flights.len());
+            flights.push(Flight::start(self, prepared, staged, &flights));
         }
-        deferred.launch(self, &mut flights);
+        self.launch_shared();
+        for (index, failure) in self.shared.refused.drain(..) {
+            flights[index].outputs.clear();
+            flights[index].observation.failure = Some(failure);
+        }
         if let Err(failure) = self.device.synchronize() {
             self.ruined = self.device.synchronize().is_err();
             return Err(first_report_of(failure, &flights));
         }
         Ok(flights
             .into_iter()
-            .map(|flight| flight.finish(self))
+            .map(|flight| flight.land(self))
             .collect())
     }
 }

@@ -1,5 +1,6 @@
 //! The work on a case that needs no driver, so that other threads can do it ahead.
 
+use super::staging::ALIGNMENT;
 use crate::{
     case::{Binding, Case, Compile, Layout, Misuse, State, Step},
     driver::DeviceInfo,
@@ -9,8 +10,6 @@ use std::sync::Arc;
 
 /// The byte before the texels and in row padding. Four make a large float.
 pub const JUNK: u8 = 0x5b;
-/// What alignment can add to each piece of staging or linear memory.
-const PIECE_SLACK: usize = 1024;
 
 pub struct Prepared {
     pub case: Case,
@@ -25,7 +24,10 @@ pub struct Prepared {
     /// Empty if the case may not be launched.
     pub(super) passes: Vec<Pass>,
     pub(super) output_words: usize,
-    pub(super) staging_bytes: usize,
+    /// Over all passes.
+    pub(super) launches: usize,
+    /// The staging that records and handles take once the launches are made.
+    pub(super) record_bytes: usize,
     /// Fetches and bytes, to tell a long launch from a hang.
     pub(super) workload: usize,
 }
@@ -51,7 +53,8 @@ impl Prepared {
             points: Vec::new(),
             passes: Vec::new(),
             output_words: 0,
-            staging_bytes: 0,
+            launches: 0,
+            record_bytes: 0,
             workload: 0,
         };
         if launchable {
@@ -95,18 +98,38 @@ impl Prepared {
 
         let schedule = case.schedule();
         self.output_words = schedule.slots() * schedule.width();
-        let launches = case.fetch_steps().count() * case.launch.repeats as usize;
-        let uploads = self.images.iter().chain(self.writes.iter().flatten());
-        let uploads: usize = uploads.map(|bytes| bytes.len() + PIECE_SLACK).sum();
-        let points: usize = self
-            .points
+        self.launches =
+            self.passes.len() * case.fetch_steps().count() * case.launch.repeats as usize;
+        self.record_bytes = 2 * self.launches * (self.passes[0].program.record_bytes() + ALIGNMENT);
+        self.workload = self.launches * schedule.fetches() + self.staging_bytes() / 64;
+    }
+
+    /// The most staging that the case can take.
+    pub(super) fn staging_bytes(&self) -> usize {
+        let uploads = self
+            .images
             .iter()
-            .map(|words| 4 * words.len() + PIECE_SLACK)
-            .sum();
-        let launch =
-            4 * self.output_words + 2 * self.passes[0].program.record_bytes() + PIECE_SLACK;
-        self.staging_bytes = points + self.passes.len() * (uploads + launches * launch);
-        self.workload = self.passes.len() * launches * schedule.fetches() + self.staging_bytes / 64;
+            .chain(self.writes.iter().flatten())
+            .map(|bytes| bytes.len());
+        let inputs = uploads.chain(self.points.iter().map(|words| 4 * words.len()));
+        let outputs = self.launches * (4 * self.output_words + ALIGNMENT);
+        inputs.map(|bytes| bytes + ALIGNMENT).sum::<usize>() + outputs + self.record_bytes
+    }
+
+    /// Whether it is launched, and leaves its textures as they are.
+    pub(super) fn only_reads(&self) -> bool {
+        self.launches > 0 && self.writes.iter().all(Option::is_none)
+    }
+
+    pub(super) fn has_texture_of(&self, other: &Self, texture: usize) -> bool {
+        let layout = |prepared: &Self| {
+            prepared
+                .case
+                .textures
+                .get(texture)
+                .map(|texture| texture.layout)
+        };
+        layout(self) == layout(other) && self.images[texture] == other.images[texture]
     }
 }
 

@@ -1,6 +1,6 @@
 //! Submits copies and launches to the current one of two streams.
 
-use super::Runner;
+use super::{Runner, staging::Piece};
 use crate::driver::{
     Called, CopySource, DEFAULT_STREAM, Event, Stream,
     abi::{CUfunction, CUstream, Copy3d},
@@ -53,27 +53,32 @@ impl Runner {
         self.device.synchronize()
     }
 
-    pub(super) fn upload(&mut self, to: u64, bytes: &[u8]) -> Called<()> {
-        if !self.staging.is_mapped() {
-            return self.unqueued(|runner| runner.device.upload(to, bytes, None));
+    /// Runs a copy from staging, queued if it can be.
+    fn transfer(
+        &mut self,
+        copy: impl FnOnce(&mut Self, Option<CUstream>) -> Called<()>,
+    ) -> Called<()> {
+        if self.staging.is_mapped() {
+            copy(self, Some(self.queue.stream()))
+        } else {
+            self.unqueued(|runner| copy(runner, None))
         }
-        let piece = self.staging.push(bytes);
-        self.device
-            .upload(to, self.staging.host(piece), Some(self.queue.stream()))
     }
 
-    pub(super) fn copy(&mut self, copy: Copy3d, from: CopySource) -> Called<()> {
-        if !self.staging.is_mapped() {
-            return self.unqueued(|runner| runner.device.copy(copy, from, None));
-        }
-        let from = match from {
-            CopySource::Host(bytes) => {
-                let piece = self.staging.push(bytes);
-                CopySource::Host(self.staging.host(piece))
-            }
-            on_device => on_device,
-        };
-        self.device.copy(copy, from, Some(self.queue.stream()))
+    pub(super) fn upload(&mut self, to: u64, from: Piece) -> Called<()> {
+        self.transfer(|runner, stream| runner.device.upload(to, runner.staging.host(from), stream))
+    }
+
+    pub(super) fn copy_from_host(&mut self, copy: Copy3d, from: Piece) -> Called<()> {
+        self.transfer(|runner, stream| {
+            runner
+                .device
+                .copy(copy, CopySource::Host(runner.staging.host(from)), stream)
+        })
+    }
+
+    pub(super) fn copy_from_device(&mut self, copy: Copy3d, from: u64) -> Called<()> {
+        self.transfer(|runner, stream| runner.device.copy(copy, CopySource::Device(from), stream))
     }
 
     pub(super) fn launch(

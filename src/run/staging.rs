@@ -1,15 +1,25 @@
-//! The buffers that a batch carves its inputs, outputs and linear memory from.
+//! The buffer that holds a batch's inputs and outputs. Any thread can load and read it, which
+//! leaves the one that talks to the driver nothing to copy.
 
+use super::Prepared;
 use crate::{
-    case::{Failure, UNWRITTEN},
+    case::{Binding, Observation, Run, UNWRITTEN, Words},
     driver::{Called, Device, DeviceMemory, MappedMemory},
 };
 use std::ops::Range;
 
-/// Bytes that the host writes and the device reads, or the other way round.
+/// Each piece starts at a multiple of this.
+pub const ALIGNMENT: usize = 128;
+
+/// Some bytes of the buffer.
+pub type Piece = Range<usize>;
+
 pub struct Staging {
     memory: Memory,
+    capacity: usize,
     used: usize,
+    /// One for each case that was loaded.
+    pub(super) staged: Vec<Staged>,
 }
 
 enum Memory {
@@ -23,51 +33,138 @@ enum Memory {
     },
 }
 
+/// Where one case's data lies.
+#[derive(Default)]
+pub(super) struct Staged {
+    /// By texture. Cases that never write to equal textures have the same piece.
+    pub images: Vec<Piece>,
+    /// By step.
+    pub writes: Vec<Piece>,
+    /// By fetch: the address on the device.
+    pub points: Vec<u64>,
+    /// By launch.
+    pub outputs: Vec<Piece>,
+}
+
+/// A case that has run, with its results still in the buffer.
+pub struct Landed {
+    pub(super) observation: Observation,
+    /// The binding, step and output of each launch.
+    pub(super) outputs: Vec<(Binding, usize, Piece)>,
+}
+
 impl Staging {
-    pub fn mapped(device: &Device, bytes: usize) -> Called<Self> {
-        if !device.has("cuMemcpyHtoDAsync") || !device.has("cuMemcpy3DAsync") {
-            return Err(Failure::Unsupported {
-                reason: "the driver cannot queue copies".into(),
-            });
+    /// Mapped memory if the driver has that, and can queue copies from it.
+    pub fn new(device: &Device, capacity: usize) -> Called<Self> {
+        let queues = device.has("cuMemcpyHtoDAsync") && device.has("cuMemcpy3DAsync");
+        match queues.then(|| device.allocate_mapped(capacity)) {
+            Some(Ok(mapped)) => Ok(Self::of(Memory::Mapped(mapped), capacity)),
+            _ => Self::copied(device, capacity),
         }
-        Ok(Self {
-            memory: Memory::Mapped(device.allocate_mapped(bytes)?),
-            used: 0,
-        })
     }
 
-    pub fn copied(device: &Device, bytes: usize) -> Called<Self> {
-        let twin = device.allocate(bytes)?;
-        Ok(Self {
-            memory: Memory::Copied {
-                host: vec![0; bytes],
+    pub(super) fn copied(device: &Device, capacity: usize) -> Called<Self> {
+        let twin = device.allocate(capacity)?;
+        Ok(Self::of(
+            Memory::Copied {
+                host: vec![0; capacity],
                 twin,
                 sent: 0,
             },
+            capacity,
+        ))
+    }
+
+    fn of(memory: Memory, capacity: usize) -> Self {
+        Self {
+            memory,
+            capacity,
             used: 0,
-        })
-    }
-
-    pub fn is_mapped(&self) -> bool {
-        matches!(self.memory, Memory::Mapped(_))
-    }
-
-    /// No work may be unfinished.
-    pub fn clear(&mut self) {
-        self.used = 0;
-        if let Memory::Copied { sent, .. } = &mut self.memory {
-            *sent = 0;
+            staged: Vec::new(),
         }
     }
 
-    pub fn host(&mut self, piece: Range<usize>) -> &mut [u8] {
+    /// Replaces the contents with as many of the cases as fit, from the first. No work on the
+    /// buffer may be unfinished.
+    pub fn load(&mut self, cases: &[Prepared]) {
+        self.used = 0;
+        self.staged.clear();
+        if let Memory::Copied { sent, .. } = &mut self.memory {
+            *sent = 0;
+        }
+        let (mut for_records, mut lender) = (0, None);
+        for (index, prepared) in cases.iter().enumerate() {
+            if self.used + for_records + prepared.staging_bytes() > self.capacity {
+                break;
+            }
+            for_records += prepared.record_bytes;
+            let shares = prepared.only_reads();
+            let staged = self.stage(
+                prepared,
+                lender
+                    .filter(|_| shares)
+                    .map(|index| (index, &cases[index])),
+            );
+            self.staged.push(staged);
+            lender = if shares { Some(index) } else { lender };
+        }
+    }
+
+    /// `lender` is an earlier case whose textures this one may share, with its index.
+    fn stage(&mut self, prepared: &Prepared, lender: Option<(usize, &Prepared)>) -> Staged {
+        let images = prepared.images.iter().enumerate().map(|(texture, image)| {
+            match lender.filter(|(_, other)| other.has_texture_of(prepared, texture)) {
+                Some((index, _)) => self.staged[index].images[texture].clone(),
+                None => self.push(image),
+            }
+        });
+        Staged {
+            images: images.collect(),
+            writes: prepared
+                .writes
+                .iter()
+                .map(|bytes| bytes.as_ref().map_or(0..0, |bytes| self.push(bytes)))
+                .collect(),
+            points: prepared
+                .points
+                .iter()
+                .map(|words| self.push_words(words))
+                .collect(),
+            outputs: (0..prepared.launches)
+                .map(|_| self.push_output(prepared.output_words))
+                .collect(),
+        }
+    }
+
+    pub fn read(
+        &mut self,
+        Landed {
+            mut observation,
+            outputs,
+        }: Landed,
+    ) -> Observation {
+        observation
+            .runs
+            .extend(outputs.into_iter().map(|(binding, step, piece)| Run {
+                binding,
+                step,
+                words: Words::All(bytemuck::pod_collect_to_vec(self.host(piece))),
+            }));
+        observation
+    }
+
+    pub(super) fn is_mapped(&self) -> bool {
+        matches!(self.memory, Memory::Mapped(_))
+    }
+
+    pub(super) fn host(&mut self, piece: Piece) -> &mut [u8] {
         match &mut self.memory {
             Memory::Mapped(mapped) => &mut mapped.bytes_mut()[piece],
             Memory::Copied { host, .. } => &mut host[piece],
         }
     }
 
-    pub fn address(&self, piece: &Range<usize>) -> u64 {
+    pub(super) fn address(&self, piece: &Piece) -> u64 {
         let base = match &self.memory {
             Memory::Mapped(mapped) => mapped.device,
             Memory::Copied { twin, .. } => twin.raw(),
@@ -75,25 +172,25 @@ impl Staging {
         base + piece.start as u64
     }
 
-    fn reserve(&mut self, bytes: usize) -> Range<usize> {
-        let start = self.used.next_multiple_of(128);
+    fn reserve(&mut self, bytes: usize) -> Piece {
+        let start = self.used.next_multiple_of(ALIGNMENT);
         self.used = start + bytes;
         start..self.used
     }
 
-    pub fn push(&mut self, bytes: &[u8]) -> Range<usize> {
+    pub(super) fn push(&mut self, bytes: &[u8]) -> Piece {
         let piece = self.reserve(bytes.len());
         self.host(piece.clone()).copy_from_slice(bytes);
         piece
     }
 
     /// Returns the words' address on the device.
-    pub fn push_words(&mut self, words: &[u32]) -> u64 {
+    pub(super) fn push_words(&mut self, words: &[u32]) -> u64 {
         let piece = self.push(bytemuck::cast_slice(words));
         self.address(&piece)
     }
 
-    pub fn push_output(&mut self, words: usize) -> Range<usize> {
+    fn push_output(&mut self, words: usize) -> Piece {
         let piece = self.reserve(4 * words);
         self.host(piece.clone())
             .as_chunks_mut()
@@ -103,7 +200,7 @@ impl Staging {
     }
 
     /// Lets the device see all that was pushed.
-    pub fn send(&mut self, device: &Device) -> Called<()> {
+    pub(super) fn send(&mut self, device: &Device) -> Called<()> {
         if let Memory::Copied { host, twin, sent } = &mut self.memory
             && *sent < self.used
         {
@@ -113,54 +210,13 @@ impl Staging {
         Ok(())
     }
 
-    /// Reads an output, once its launch has finished.
-    pub fn read(&mut self, device: &Device, piece: Range<usize>) -> Called<Vec<u32>> {
+    /// Lets the host see an output, once its launch has finished.
+    pub(super) fn receive(&mut self, device: &Device, piece: &Piece) -> Called<()> {
+        let address = self.address(piece);
         if self.is_mapped() {
-            return Ok(bytemuck::pod_collect_to_vec(self.host(piece)));
+            Ok(())
+        } else {
+            device.download(self.host(piece.clone()), address)
         }
-        let mut words = vec![0; piece.len() / 4];
-        device.download(bytemuck::cast_slice_mut(&mut words), self.address(&piece))?;
-        Ok(words)
-    }
-}
-
-/// Device memory for linear and pitched textures. Allocating each would cost more than its case.
-pub struct Heap {
-    memory: DeviceMemory,
-    bytes: usize,
-    used: usize,
-    /// Allocations for what did not fit.
-    overflow: Vec<DeviceMemory>,
-}
-
-impl Heap {
-    pub fn new(device: &Device, bytes: usize) -> Called<Self> {
-        Ok(Self {
-            memory: device.allocate(bytes)?,
-            bytes,
-            used: 0,
-            overflow: Vec::new(),
-        })
-    }
-
-    /// No work may be unfinished.
-    pub fn clear(&mut self) {
-        self.used = 0;
-        self.overflow.clear();
-    }
-
-    /// Returns an address that is aligned for a texture.
-    pub fn take(&mut self, device: &Device, bytes: usize) -> Called<u64> {
-        let alignment = u64::from(device.info.limits.base_alignment).max(16);
-        let address = (self.memory.raw() + self.used as u64).next_multiple_of(alignment);
-        let end = (address - self.memory.raw()) as usize + bytes;
-        if end <= self.bytes {
-            self.used = end;
-            return Ok(address);
-        }
-        let own = device.allocate(bytes + alignment as usize)?;
-        let address = own.raw().next_multiple_of(alignment);
-        self.overflow.push(own);
-        Ok(address)
     }
 }

@@ -1,11 +1,6 @@
 //! Carries out the steps of a case through one binding.
 
-use super::{
-    Runner, describe,
-    flight::{Deferring, Flight},
-    modules::Loaded,
-    prepare::Pass,
-};
+use super::{Runner, describe, flight::Flight, modules::Loaded, prepare::Pass};
 use crate::{
     case::{Binding, Bound, Case, Failure, Handles, Op, Resource, Setting, Step},
     driver::{Called, encode},
@@ -21,15 +16,12 @@ pub struct Stepper<'a, 'f> {
     bounds: Vec<Bound>,
     /// For each texture: its place among the flight's objects, or its reference's bind offset.
     attached: Vec<usize>,
+    /// Whether a launch of this pass may still be running.
+    launched: bool,
 }
 
 impl<'a, 'f> Stepper<'a, 'f> {
-    pub fn run(
-        runner: &'a mut Runner,
-        flight: &'a mut Flight<'f>,
-        pass: &'f Pass,
-        defer: &mut Deferring,
-    ) -> Called<()> {
+    pub fn run(runner: &'a mut Runner, flight: &'a mut Flight<'f>, pass: &'f Pass) -> Called<()> {
         let case = &flight.prepared.case;
         let loaded = runner.modules.get(&runner.device, &pass.program)?;
         let attached = vec![0; case.textures.len()];
@@ -41,22 +33,23 @@ impl<'a, 'f> Stepper<'a, 'f> {
             loaded,
             bounds: case.initial_bounds(),
             attached,
+            launched: false,
         };
         for texture in 0..case.textures.len() {
             stepper.forget_earlier_mipmaps(texture)?;
             stepper.attach(texture)?;
         }
-        (0..case.steps.len()).try_for_each(|index| stepper.step(index, defer))
+        (0..case.steps.len()).try_for_each(|index| stepper.step(index))
     }
 
-    fn step(&mut self, index: usize, defer: &mut Deferring) -> Called<()> {
+    fn step(&mut self, index: usize) -> Called<()> {
         let step = &self.case.steps[index];
         if let Step::Set { texture, setting } = *step {
             self.change_reference(texture, setting)?;
         }
         self.case.advance(&mut self.bounds, step);
         match *step {
-            Step::Fetch => (0..self.case.launch.repeats).try_for_each(|_| self.fetch(index, defer)),
+            Step::Fetch => (0..self.case.launch.repeats).try_for_each(|_| self.fetch(index)),
             Step::Write {
                 texture,
                 via,
@@ -64,12 +57,10 @@ impl<'a, 'f> Stepper<'a, 'f> {
                 ..
             } => {
                 let (memory, layout) = (
-                    self.flight.memory(texture),
+                    self.flight.memory(texture).clone(),
                     &self.case.textures[texture].layout,
                 );
-                let bytes = self.flight.prepared.writes[index]
-                    .as_deref()
-                    .unwrap_or_default();
+                let bytes = self.flight.staged.writes[index].clone();
                 self.runner.write(
                     &memory,
                     layout,
@@ -137,7 +128,9 @@ impl<'a, 'f> Stepper<'a, 'f> {
             return (0..times).try_for_each(|_| self.attach(texture));
         }
         // An object must outlive the launches that use it.
-        self.runner.device.synchronize()?;
+        if std::mem::take(&mut self.launched) {
+            self.runner.device.synchronize()?;
+        }
         for _ in 0..times {
             let place = self.attached[texture];
             self.flight.objects.swap_remove(place).release()?;
@@ -200,21 +193,19 @@ impl<'a, 'f> Stepper<'a, 'f> {
         Ok(())
     }
 
-    fn fetch(&mut self, step: usize, defer: &mut Deferring) -> Called<()> {
+    fn fetch(&mut self, step: usize) -> Called<()> {
         let (case, program) = (self.case, &self.pass.program);
-        let output = self
-            .runner
-            .staging
-            .push_output(self.flight.prepared.output_words);
+        let output = self.flight.staged.outputs[self.flight.outputs.len()].clone();
         let handles = self.handles();
         let record = self.record(self.runner.staging.address(&output), &handles);
         let only_launch = case.steps.len() == 1 && case.launch.repeats == 1;
         if only_launch && self.uses_objects() && program.kernel.handles == Handles::Table {
-            defer.add(self.flight.prepared, &self.loaded, &record);
+            self.runner
+                .share_launch(self.flight.index, case, &self.loaded, &record);
         } else {
             if let Some(constants) = self.loaded.constants {
-                self.runner
-                    .upload(constants, bytemuck::cast_slice(&handles))?;
+                let table = self.runner.staging.push(bytemuck::cast_slice(&handles));
+                self.runner.upload(constants, table)?;
             }
             let mut parameters = vec![self.runner.staging.push_words(&record)];
             parameters.extend(&handles[..program.handle_parameters()]);
@@ -226,6 +217,7 @@ impl<'a, 'f> Stepper<'a, 'f> {
                 &parameters,
             )?;
         }
+        self.launched = true;
         self.flight.outputs.push((self.pass.binding, step, output));
         Ok(())
     }
@@ -249,7 +241,7 @@ impl<'a, 'f> Stepper<'a, 'f> {
 
     fn record(&self, output: u64, handles: &[u64]) -> Vec<u32> {
         let (program, mut record) = (&self.pass.program, self.pass.record.clone());
-        program.place(&mut record, output, &self.flight.points, handles);
+        program.place(&mut record, output, &self.flight.staged.points, handles);
         for (index, site) in program.sites.iter().enumerate() {
             record[program.bind_offset_at(index) / 4] = site
                 .reference

@@ -1,39 +1,14 @@
-//! The parts that the host's processor and memory bound.
+//! How time and memory grow with the size of a case.
 
-use super::{Measured, rate};
+use super::Measured;
 use crate::{
     campaign::{Settings, resident_bytes},
-    case::{Case, State},
+    case::Case,
     driver::Trace,
-    generate,
     judge::{Oracle, Verdict},
-    model::hopper,
     run::Runner,
 };
-use std::{
-    convert::Infallible,
-    fs,
-    hint::black_box,
-    time::{Duration, Instant},
-};
-
-/// Fetches a second, on the baseline case cut to one channel.
-pub fn model(time: Duration) -> f64 {
-    let mut case = generate::baseline(&[]);
-    let mut state = State::new(&case).texels;
-    case.textures[0].layout.channels = 1;
-    case.textures[0].texels =
-        crate::case::Texels::Bytes(state.remove(0)[..case.textures[0].layout.bytes()].into());
-    let (state, fetch) = (State::new(&case), &case.fetches[0]);
-    let Ok(rate) = rate(time, || {
-        let unit = hopper::Unit::new(state.source(0), fetch.instruction);
-        fetch
-            .all_points()
-            .for_each(|point| _ = black_box(unit.fetch(black_box(&point))));
-        Ok::<_, Infallible>(fetch.point_count())
-    });
-    rate
-}
+use std::{fs, time::Instant};
 
 pub struct Cost {
     pub seconds: f64,
@@ -49,7 +24,7 @@ fn peak_resident_bytes() -> Option<u64> {
 }
 
 /// What it costs to run and judge a bilinear fetch of every texel of two million, then of twenty.
-pub fn scaling(settings: &Settings) -> Measured<[Cost; 2]> {
+pub fn costs(settings: &Settings) -> Measured<[Cost; 2]> {
     let mut runner = Runner::open(&settings.driver, settings.device, Trace::unwatched())?;
     let oracle = Oracle::new(
         settings.profile,

@@ -1,0 +1,81 @@
+//! Launches put off for a while, so that cases with one kernel share one.
+
+use super::{Runner, modules::Loaded};
+use crate::case::{Case, Failure, Launch};
+use std::rc::Rc;
+
+/// With more than this many open, all are launched, so that the device works while the host does.
+const MOST_OPEN: usize = 4;
+
+#[derive(Default)]
+pub struct SharedLaunches {
+    open: Vec<SharedLaunch>,
+    /// The flights whose launch was refused.
+    pub refused: Vec<(usize, Failure)>,
+}
+
+struct SharedLaunch {
+    loaded: Rc<Loaded>,
+    shape: Launch,
+    grid: [u32; 2],
+    records: Vec<u32>,
+    /// The flight of each record.
+    flights: Vec<usize>,
+}
+
+impl Runner {
+    pub(super) fn share_launch(
+        &mut self,
+        flight: usize,
+        case: &Case,
+        loaded: &Rc<Loaded>,
+        record: &[u32],
+    ) {
+        let (shape, grid) = (case.launch, case.schedule().grid());
+        let suits = |open: &SharedLaunch| {
+            Rc::ptr_eq(&open.loaded, loaded)
+                && (open.shape.block, open.shape.grid) == (shape.block, shape.grid)
+        };
+        let index = self.shared.open.iter().position(suits).unwrap_or_else(|| {
+            if self.shared.open.len() == MOST_OPEN {
+                self.launch_shared();
+            }
+            self.shared.open.push(SharedLaunch {
+                loaded: loaded.clone(),
+                shape,
+                grid,
+                records: Vec::new(),
+                flights: Vec::new(),
+            });
+            self.shared.open.len() - 1
+        });
+        let launch = &mut self.shared.open[index];
+        // Threads past a record's own count return at once.
+        launch.grid[0] = launch.grid[0].max(grid[0]);
+        launch.records.extend_from_slice(record);
+        launch.flights.push(flight);
+    }
+
+    pub(super) fn launch_shared(&mut self) {
+        for SharedLaunch {
+            loaded,
+            shape,
+            grid: [across, down],
+            records,
+            flights,
+        } in std::mem::take(&mut self.shared.open)
+        {
+            let records = self.staging.push_words(&records);
+            if let Err(failure) = self.launch(
+                loaded.function,
+                [across, down, flights.len() as u32],
+                shape.block,
+                &[records],
+            ) {
+                self.shared
+                    .refused
+                    .extend(flights.into_iter().map(|flight| (flight, failure.clone())));
+            }
+        }
+    }
+}
