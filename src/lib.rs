@@ -7,6 +7,7 @@ mod cli;
 mod conform;
 mod diagnose;
 mod driver;
+mod export;
 mod generate;
 mod judge;
 mod kernel;

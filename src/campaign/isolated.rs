@@ -166,12 +166,12 @@ impl Isolated {
         self.child = None;
     }
 
-    pub(super) fn count_fault(&mut self) {
+    pub fn count_fault(&mut self) {
         self.faults += 1;
     }
 
     /// Fails if the device may not be used any more.
-    pub(super) fn check(&self) -> Result<(), Stop> {
+    pub fn check(&self) -> Result<(), Stop> {
         let usual = (!self.info.environment.simulated).then_some(DEFAULT_MAX_DEVICE_FAULTS);
         match self.settings.max_device_faults.or(usual) {
             Some(limit) if self.faults >= limit.max(1) => Err(Stop::FaultLimit(limit)),

@@ -87,7 +87,7 @@ impl Pattern {
         match self {
             Self::Ramp => whole_number(format, (rank % 251) as u8 + 1),
             Self::Small => whole_number(format, bits as u8 % 16),
-            Self::Edges if choice & 1 == 0 => special(format, width, choice >> 1),
+            Self::Edges if choice & 1 == 0 => special_value(format, width, choice >> 1),
             Self::Ordinary | Self::Edges => match format {
                 Format::F32 => bits & 0x807f_ffff | (123 + (choice >> 29)) << 23,
                 Format::F16 => bits & 0x83ff | (11 + (choice >> 29)) << 10,
@@ -109,7 +109,8 @@ fn whole_number(format: Format, number: u8) -> u32 {
     }
 }
 
-fn special(format: Format, width: usize, choice: u32) -> u32 {
+/// One of the 16 special values of a channel that is `width` bytes wide.
+pub fn special_value(format: Format, width: usize, choice: u32) -> u32 {
     let top = 1 << (8 * width - 1);
     let magnitudes = match format {
         Format::F32 => [

@@ -20,6 +20,8 @@ mod bench;
 mod common;
 mod conform;
 mod devices;
+mod explain;
+mod export;
 mod faults;
 mod files;
 mod fuzz;
@@ -57,6 +59,8 @@ enum Command {
     Fuzz(fuzz::Arguments),
     Replay(replay::Arguments),
     Minimize(minimize::Arguments),
+    Explain(explain::Arguments),
+    Export(export::Arguments),
     Conform(conform::Arguments),
     Merge(merge::Arguments),
     Bench(bench::Arguments),
@@ -118,6 +122,8 @@ pub fn main() -> ExitCode {
         Command::Merge(arguments) => merge::run(&arguments, &common),
         Command::Bench(arguments) => bench::run(&arguments, &common),
         Command::Soak(arguments) => soak::run(&arguments, &common),
+        Command::Explain(arguments) => explain::run(&arguments, &common),
+        Command::Export(arguments) => export::run(&arguments, &common),
         Command::Devices => devices::run(&common),
         Command::Faults => faults::run(&common),
         Command::Completions { shell } => {

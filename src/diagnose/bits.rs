@@ -3,6 +3,8 @@
 //! Each pattern is tested against errors that strike at random, and its chance is multiplied by the
 //! number of patterns of its kind that were tried. Only those below [`SIGNIFICANT`] are kept.
 
+pub use super::exposure::Exposure;
+
 use super::chance::Chance;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
@@ -10,6 +12,8 @@ use std::fmt;
 
 const SIGNIFICANT: f64 = 1e-5;
 const MAX_MODULUS_BITS: u32 = 16;
+/// Each costs a pass over the reads.
+const MOST_PERSISTENT_TRIED: usize = 4096;
 const AXES: [char; 3] = ['x', 'y', 'z'];
 
 /// One result word that came back wrong.
@@ -20,15 +24,6 @@ pub struct WordError {
     pub run: u32,
     pub expected: u32,
     pub got: u32,
-}
-
-/// The positions that were read, and so could have been wrong.
-#[derive(Clone, Copy, Debug)]
-pub enum Exposure<'a> {
-    /// Every position inside an extent, equally often.
-    Extent([u32; 3]),
-    /// A position for each read.
-    Reads(&'a [[u32; 3]]),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -209,6 +204,30 @@ fn recurring(errors: &BTreeSet<WordError>, exposure: Exposure) -> Option<Signifi
     if by_position.is_empty() {
         return None;
     }
+    // Among many errors some addresses recur by chance, and then only the persistent ones count.
+    let tried = exposure.collision().recip();
+    let alone = by_position
+        .iter()
+        .take(MOST_PERSISTENT_TRIED)
+        .map(|(&position, &runs)| {
+            (
+                position,
+                Chance::binomial(runs, struck.len(), exposure.share_of(position)).times(tried),
+            )
+        });
+    let persistent: Vec<_> = alone
+        .filter(|(_, chance)| chance.is_below(SIGNIFICANT))
+        .collect();
+    if let Some(&(_, chance)) = persistent
+        .iter()
+        .max_by(|a, b| a.1.log10().total_cmp(&b.1.log10()))
+    {
+        let positions = persistent.iter().map(|found| found.0).collect();
+        return Some(Significant {
+            pattern: Pattern::Recurring { positions },
+            chance,
+        });
+    }
     let within_runs: f64 = by_run.values().map(|count| count * count).sum();
     let pairs = ((struck.len() as f64).powi(2) - within_runs) / 2.0;
     // Each error meets this many errors of other runs, on average, at its own position.
@@ -219,43 +238,6 @@ fn recurring(errors: &BTreeSet<WordError>, exposure: Exposure) -> Option<Signifi
         },
         chance: Chance::binomial(returns, struck.len(), meetings),
     })
-}
-
-impl Exposure<'_> {
-    /// The share of reads whose coordinate has this residue.
-    fn share(self, axis: usize, modulus: u32, residue: u32) -> f64 {
-        match self {
-            Self::Extent(extent) => {
-                let size = extent[axis].max(1);
-                f64::from(size.saturating_sub(residue).div_ceil(modulus)) / f64::from(size)
-            }
-            Self::Reads(reads) => {
-                let matching = reads
-                    .iter()
-                    .filter(|read| read[axis] & (modulus - 1) == residue);
-                matching.count() as f64 / reads.len().max(1) as f64
-            }
-        }
-    }
-
-    /// The chance that two random reads have the same position.
-    fn collision(self) -> f64 {
-        match self {
-            Self::Extent(extent) => extent
-                .iter()
-                .map(|&n| f64::from(n.max(1)).recip())
-                .product(),
-            Self::Reads([]) => 1.0,
-            Self::Reads(reads) => {
-                let mut sorted = reads.to_vec();
-                sorted.sort_unstable();
-                let shares = sorted.chunk_by(|a, b| a == b);
-                shares
-                    .map(|same| (same.len() as f64 / reads.len() as f64).powi(2))
-                    .sum()
-            }
-        }
-    }
 }
 
 impl Analysis {

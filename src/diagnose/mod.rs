@@ -1,6 +1,106 @@
-//! Why a value is wrong.
+//! Why a value is wrong: the evidence, and the conclusion that it supports.
 
 pub mod bits;
+mod candidates;
 mod chance;
+mod change;
+mod conclusion;
+mod controls;
+mod document;
+mod errors;
+mod exposure;
+mod lesson;
+mod rule;
+mod sections;
+mod settings;
+pub mod spell;
+mod subject;
 #[cfg(test)]
-mod tests;
+pub mod tests;
+mod textbook;
+mod worked;
+
+pub use {
+    document::{Block, for_terminal},
+    errors::right_words,
+    rule::Rule,
+    sections::source,
+    subject::{Bench, Frequency, Origin, Subject, Trial},
+    worked::{Worked, texel_number},
+};
+
+use crate::judge::Finding;
+use serde::Serialize;
+
+#[derive(Default, Serialize)]
+pub struct Explanation {
+    #[serde(flatten)]
+    pub conclusion: conclusion::Conclusion,
+    /// The documented rule that the results break.
+    pub rule: Option<Rule>,
+    pub settings: Vec<settings::Note>,
+    pub worked: Option<Worked>,
+    pub change: Option<change::SingleChange>,
+    /// Only for wrong values that nothing else explains.
+    pub bits: Option<bits::Analysis>,
+    pub controls: Vec<controls::Experiment>,
+    pub variants: Vec<controls::Experiment>,
+    #[serde(skip)]
+    pub errors: Option<errors::Errors>,
+}
+
+impl Explanation {
+    /// Everything that needs no device.
+    pub fn new(subject: &Subject) -> Self {
+        // A known deviation is the model's own answer, so there is nothing to search for.
+        let is_open = subject.deviation().is_none();
+        let errors = errors::gather(subject);
+        let change = is_open.then(|| change::single_change(subject)).flatten();
+        let unexplained = errors.as_ref().filter(|_| is_open && change.is_none());
+        let is_runnable = subject
+            .case
+            .misuse(&subject.oracle.limits)
+            .is_none_or(|misuse| misuse.harmless);
+        let mut explanation = Self {
+            rule: Rule::broken_by(subject, change.as_ref().and_then(|change| change.rule)),
+            settings: if is_runnable {
+                settings::notes(&subject.case)
+            } else {
+                Vec::new()
+            },
+            worked: is_runnable.then(|| worked::work(subject)).flatten(),
+            bits: unexplained.map(|errors| errors.analysis.clone()),
+            change,
+            errors,
+            ..Self::default()
+        };
+        explanation.conclusion = conclusion::conclude(subject, &explanation);
+        explanation
+    }
+
+    /// A finding in a clause, with decimal values where it has values.
+    fn symptom(&self, finding: &Finding) -> String {
+        let wants_bits = finding
+            .mismatches
+            .first()
+            .is_some_and(|first| !first.outside_documents);
+        let complaint = self
+            .worked
+            .as_ref()
+            .and_then(|worked| worked.complaint(wants_bits));
+        match (complaint, finding.wrong) {
+            (None, _) => finding.summary.clone(),
+            (Some(complaint), ..2) => complaint,
+            (Some(complaint), wrong) => format!("{wrong} results are wrong; {complaint}"),
+        }
+    }
+
+    /// Runs the controls and the nearest variants, if the case has just failed on this device.
+    pub fn experiment(&mut self, subject: &Subject, bench: &mut dyn Bench) {
+        if subject.origin == Origin::Run && subject.finding().is_some() {
+            self.controls = controls::controls(subject, bench);
+            self.variants = controls::variants(subject, bench);
+            self.conclusion = conclusion::conclude(subject, self);
+        }
+    }
+}

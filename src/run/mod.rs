@@ -16,7 +16,7 @@ mod steps;
 mod tests;
 
 pub use describe::{object_fields, reference_fields};
-pub use prepare::{JUNK, Prepared};
+pub use prepare::{JUNK, Prepared, target_for};
 pub use staging::{Landed, Staging};
 
 use crate::{

@@ -87,7 +87,7 @@ impl Prepared {
         let pass = |&binding: &Binding| {
             let mut program = Program::new(case, binding);
             program.kernel.compile.target =
-                target_for(case, device).unwrap_or(program.kernel.compile.target);
+                target_for(case, device.capability).unwrap_or(program.kernel.compile.target);
             Pass {
                 binding,
                 record: program.record(case),
@@ -134,19 +134,19 @@ impl Prepared {
 }
 
 /// The target to compile for, if the device can run the case's. Only the default gives way.
-fn target_for(case: &Case, device: &DeviceInfo) -> Option<u32> {
+pub fn target_for(case: &Case, capability: u32) -> Option<u32> {
     let wanted = case.kernel.compile.target;
-    if wanted <= device.capability {
+    if wanted <= capability {
         return Some(wanted);
     }
     let older = Compile::TARGETS
         .into_iter()
-        .filter(|&target| target <= device.capability);
+        .filter(|&target| target <= capability);
     older.max().filter(|_| wanted == Compile::default().target)
 }
 
 fn lacks(case: &Case, device: &DeviceInfo) -> Option<String> {
-    if target_for(case, device).is_none() {
+    if target_for(case, device.capability).is_none() {
         return Some(format!(
             "{} cannot run a kernel for sm_{}",
             device.environment.arch, case.kernel.compile.target

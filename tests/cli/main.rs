@@ -3,6 +3,8 @@
 mod campaign;
 mod common;
 mod conform;
+mod explain;
+mod export;
 mod faults;
 mod merge;
 mod replay;

@@ -140,6 +140,32 @@ fn a_lattice_of_reads_is_not_a_lattice_of_errors() {
 }
 
 #[test]
+fn a_persistent_address_stands_out_among_those_that_recur_by_chance() {
+    let error = |run: u32, index: u64| WordError {
+        position: [
+            if index == 0 {
+                43
+            } else {
+                nth(run.into(), index) as u32 % 4096
+            },
+            0,
+            0,
+        ],
+        run,
+        expected: nth(7, index) as u32,
+        got: nth(run.into(), index + 100) as u32,
+    };
+    let errors: Vec<_> = (0..20)
+        .flat_map(|run| (0..30).map(move |index| error(run, index)))
+        .collect();
+    let positions = vec![[43, 0, 0]];
+    assert_eq!(
+        patterns(&analyze(&errors, Exposure::Extent([4096, 1, 1]))),
+        [Pattern::Recurring { positions }]
+    );
+}
+
+#[test]
 fn no_errors_show_no_pattern() {
     assert_eq!(analyze(&[], Exposure::Reads(&[])), Analysis::default());
 }

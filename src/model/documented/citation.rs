@@ -4,6 +4,15 @@ const CONTRACT: &str = include_str!("../../../docs/contract.md");
 
 /// The document and section behind a rule id such as `FLT-2`.
 pub fn citation(rule_id: &str) -> Option<&'static str> {
+    Some(row(rule_id)?.1)
+}
+
+/// The manual's paraphrase of a rule.
+pub fn statement(rule_id: &str) -> Option<&'static str> {
+    Some(row(rule_id)?.0)
+}
+
+fn row(rule_id: &str) -> Option<(&'static str, &'static str)> {
     let (rules, _assumptions) = CONTRACT.split_once("\n## Assumptions")?;
     rules
         .lines()
@@ -13,7 +22,7 @@ pub fn citation(rule_id: &str) -> Option<&'static str> {
                 .strip_prefix("| ")?
                 .strip_prefix(rule_id)?
                 .strip_prefix(" | ")?;
-            Some(row.strip_suffix(" |")?.rsplit_once(" | ")?.1)
+            row.strip_suffix(" |")?.rsplit_once(" | ")
         })
 }
 

@@ -28,7 +28,7 @@ mod srgb;
 mod tests;
 
 pub use allowed::{Allowed, WordSet};
-pub use citation::citation;
+pub use citation::{citation, statement};
 pub use readback::allows_readback;
 
 use crate::case::{Filter, Instruction, Op, Point, Resource, ResultType, Sampler, Shape, Source};

@@ -1,0 +1,153 @@
+//! `texfuzz export`
+
+use super::{
+    Common, Done,
+    explain::{self, Examined, Input},
+    files::shown,
+    summary,
+};
+use crate::{
+    campaign::store,
+    case::{CaseFile, printable},
+    diagnose::spell::count,
+    export::{self, CASE_FILE, Confirmation, Export, FILE_NAMES, Host, Target},
+};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+/// Write a C reproducer and a bug report for a case
+#[derive(clap::Args)]
+#[command(after_help = "\
+It writes repro.c, report.md, report.html, kernel.ptx and case.toml. Given a C compiler and cuda.h
+(see CC and CUDA_HOME), it also builds and runs repro.c, and the report says how that went.
+
+Example:
+  texfuzz export corpus/cases/unused-axis-border.toml --out report")]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    /// The folder to write to
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Replace the files of an earlier export
+    #[arg(long)]
+    force: bool,
+    /// Put the host name and the GPU's UUID in the report
+    #[arg(long)]
+    identify: bool,
+}
+
+pub fn run(arguments: &Arguments, common: &Common) -> Done {
+    let Arguments {
+        input,
+        out,
+        force,
+        identify,
+    } = arguments;
+    check_folder(out, *force)?;
+    let examined = input.examine(common)?;
+    let recorded = examined.failure_not_seen(common);
+    let Examined {
+        file,
+        mut subject,
+        mut device,
+    } = examined;
+    if let (Some(mut recorded), Some(here)) = (recorded, &subject.environment) {
+        let result = subject
+            .frequency
+            .map_or("could not be checked".into(), |seen| {
+                format!("passed {}", count(seen.trials, "run"))
+            });
+        note!("The case {result} here, so the report is of the failure that the file records.");
+        recorded
+            .remarks
+            .push(format!("on {here} the case {result}"));
+        subject = recorded;
+    }
+    if let Some(reason) = export::refusal(&subject) {
+        return Err(printable(&reason).into());
+    }
+    let held = CaseFile::read(&out.join(CASE_FILE));
+    if subject.is_simulated()
+        && !store::is_from_hardware(&file)
+        && held.is_ok_and(|held| store::is_from_hardware(&held))
+    {
+        return Err(format!(
+            "{} holds results from hardware, which simulated ones never replace",
+            shown(out)
+        )
+        .into());
+    }
+    let uuid = device
+        .as_ref()
+        .and_then(|device| device.isolated.info.uuid.clone());
+    let host = if *identify {
+        Host::identified(uuid)
+    } else {
+        Host::anonymous()
+    };
+    let target = device.as_mut().map(|device| {
+        let settings = device.isolated.settings.clone();
+        Target {
+            bench: device,
+            driver: settings.driver,
+            device: settings.device,
+        }
+    });
+    let exported = export::export(&file, &subject, target, &host);
+    // The runs take a while, and another export may have finished meanwhile.
+    check_folder(out, *force)?;
+    write(out, &exported)?;
+
+    let names: Vec<_> = exported.files.iter().map(|file| file.0).collect();
+    if common.json {
+        let line = serde_json::json!({
+            "title": exported.title, "out": out.display().to_string(), "files": names, "reproducer": exported.confirmation.name(),
+        });
+        say!("{}", explain::json(input, &subject, line));
+    } else {
+        let mark = summary::mark(subject.is_simulated());
+        say!("{}", printable(&exported.title));
+        say!("{mark}Wrote {} to {}.", names.join(", "), shown(out));
+        say!("{mark}{}", printable(&exported.confirmation.to_string()));
+    }
+    if let Confirmation::NotRun(obstacle) = &exported.confirmation {
+        obstacle
+            .detail
+            .lines()
+            .for_each(|line| note!("{}", printable(line)));
+    }
+    Ok(explain::status(&subject))
+}
+
+fn check_folder(out: &Path, force: bool) -> Result<(), String> {
+    let taken = FILE_NAMES
+        .map(|name| out.join(name))
+        .into_iter()
+        .find(|path| path.symlink_metadata().is_ok());
+    match taken {
+        Some(path) if !force => Err(format!(
+            "{} exists; give another folder, or --force to replace it",
+            shown(&path)
+        )),
+        _ => store::check_writable(out)
+            .map_err(|error| format!("cannot write to {}: {error}", shown(out))),
+    }
+}
+
+fn write(out: &Path, exported: &Export) -> Result<(), String> {
+    for name in FILE_NAMES {
+        let path = out.join(name);
+        let written = match exported.files.iter().find(|file| file.0 == name) {
+            Some((CASE_FILE, text)) => store::write_case_text(&path, text),
+            Some((_, text)) => store::write_atomically(&path, text.as_bytes()),
+            // It belongs to the export that this one replaces.
+            None if path.exists() => fs::remove_file(&path),
+            None => Ok(()),
+        };
+        written.map_err(|error| format!("cannot write {}: {error}", shown(&path)))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,220 @@
+//! Changes to which texels a fetch finds, and to how it reads them.
+
+use super::{Area, List};
+use crate::{
+    case::{Bound, Float, Format, Layout, Named, Point, Resource, Setting, View},
+    diagnose::spell::{FACES, series},
+    run::JUNK,
+};
+use std::{rc::Rc, sync::Arc};
+
+/// Textures up to this size are copied to try another arrangement of their memory.
+const REARRANGED_BYTES: usize = 4 << 20;
+
+type Renumber = fn(u32) -> u32;
+
+impl List {
+    /// Another level or layer.
+    pub(super) fn images(&mut self) {
+        let Bound {
+            layout,
+            view,
+            sampler,
+            ..
+        } = self.unchanged.bound;
+        if layout.levels > 1 {
+            for (name, step) in [("next", 1.0), ("previous", -1.0)] {
+                let bias = Float::new(sampler.lod_bias.get() + step);
+                self.set(
+                    format!("the fetch reads the {name} mip level"),
+                    "LOD-1",
+                    Setting::LodBias(bias),
+                );
+            }
+            self.set(
+                "the level bias is ignored",
+                "LOD-2",
+                Setting::LodBias(Float::ZERO),
+            );
+            self.set(
+                "the level clamps are ignored",
+                "LOD-2",
+                Setting::LodClamp([Float::ZERO, Float::new(15.0)]),
+            );
+            for level in 0..layout.levels {
+                self.set(
+                    format!("the fetch always reads mip level {level}"),
+                    "LOD-1",
+                    Setting::LodClamp([Float::new(level as f32); 2]),
+                );
+            }
+        }
+        if let Some(view) = view {
+            let whole = View {
+                levels: [0, layout.levels - 1],
+                layers: [0, layout.layers - 1],
+                ..view
+            };
+            self.add(
+                "the view's level and layer ranges are ignored",
+                Area::Descriptor,
+                Some("VIEW-4"),
+                |it| it.bound.view = Some(whole),
+            );
+        }
+        let layers: [(&str, Renumber); 4] = [
+            ("the next layer", |layer| layer.saturating_add(1)),
+            ("the previous layer", |layer| layer.saturating_sub(1)),
+            ("the first layer, whichever is asked for", |_| 0),
+            ("the last layer, whichever is asked for", |_| u32::MAX),
+        ];
+        for (name, change) in layers.into_iter().filter(|_| layout.layers > 1) {
+            self.add(
+                format!("the fetch reads {name}"),
+                Area::Descriptor,
+                Some("LAY-1"),
+                |it| it.redirect = Some(Rc::new(move |point| point.layer = change(point.layer))),
+            );
+        }
+    }
+
+    pub(super) fn faces(&mut self) {
+        let layout = self.unchanged.bound.layout;
+        if !layout.shape.is_cube() {
+            return;
+        }
+        if layout.bytes() <= REARRANGED_BYTES {
+            let mut pairs: Vec<_> = (0..6)
+                .flat_map(|one| (one + 1..6).map(move |other| [one, other]))
+                .collect();
+            pairs.sort_by_key(|[one, other]| one / 2 != other / 2);
+            for pair in pairs {
+                let name = format!(
+                    "the cube's faces {} are swapped",
+                    series(pair.map(|face| FACES[face]))
+                );
+                self.add(name, Area::Descriptor, Some("ARR-2"), |it| {
+                    it.texels = swap_faces(&layout, &it.texels, pair)
+                });
+            }
+        }
+        // Unlike swapped texels, this leaves the taps that cross a seam as they are.
+        for axis in 0..3 {
+            let name = format!(
+                "directions to the faces {} land on the opposite one",
+                series(&FACES[2 * axis..][..2])
+            );
+            self.add(name, Area::Descriptor, Some("CUBE-1"), |it| {
+                it.redirect = Some(Rc::new(move |point| to_opposite_face(point, axis)))
+            });
+        }
+    }
+
+    pub(super) fn formats(&mut self) {
+        let Bound { layout, view, .. } = self.unchanged.bound;
+        let (format, channels) = layout.viewed_format(view);
+        for &other in Format::ALL
+            .iter()
+            .filter(|other| other.is_compressed() == format.is_compressed())
+        {
+            let counts = other
+                .fixed_channels()
+                .map_or(vec![1, 2, 4], |fixed| vec![fixed]);
+            let same_size =
+                |&count: &u32| other.element_bytes(count) == format.element_bytes(channels);
+            for count in counts
+                .into_iter()
+                .filter(same_size)
+                .filter(|&count| (other, count) != (format, channels))
+            {
+                let name = format!("the {format}×{channels} texels are read as {other}×{count}");
+                self.add(name, Area::Descriptor, Some("FMT-1"), |it| {
+                    match &mut it.bound.view {
+                        Some(view) => view.format = Some((other, count)),
+                        None => (it.bound.layout.format, it.bound.layout.channels) = (other, count),
+                    }
+                });
+            }
+        }
+    }
+
+    /// Another pitch or base address.
+    pub(super) fn rows(&mut self) {
+        let layout = self.unchanged.bound.layout;
+        if layout.resource.is_array() || layout.footprint() > REARRANGED_BYTES {
+            return;
+        }
+        let (row, pitch, offset) = (
+            layout.row_bytes(),
+            layout.row_stride(),
+            layout.offset as usize,
+        );
+        let rounded = [32, 64, 128, 256, 512].map(|alignment| row.next_multiple_of(alignment));
+        let mut pitches = [
+            &[
+                row,
+                pitch / 2,
+                pitch * 2,
+                pitch + 32,
+                pitch.saturating_sub(32),
+            ][..],
+            &rounded,
+        ]
+        .concat();
+        pitches.sort_unstable();
+        pitches.dedup();
+        for other in pitches
+            .into_iter()
+            .filter(|&other| other != pitch && layout.resource == Resource::Pitch2d)
+        {
+            let name = format!("rows are read at pitch {other} in place of {pitch}");
+            self.add(name, Area::Descriptor, Some("OBJ-3"), |it| {
+                it.texels = reread(&layout, &it.texels, offset, other)
+            });
+        }
+        if offset > 0 {
+            let name = format!("the base offset of {offset} bytes is ignored");
+            self.add(name, Area::Descriptor, Some("OBJ-2"), |it| {
+                it.texels = reread(&layout, &it.texels, 0, pitch)
+            });
+        }
+    }
+}
+
+/// Turns a direction along this axis to the same place on the opposite face (CUBE-1).
+fn to_opposite_face(point: &mut Point, axis: usize) {
+    let sizes = point.floats().map(f32::abs);
+    if (0..3).all(|other| other == axis || sizes[other] < sizes[axis]) {
+        for negated in [if axis == 1 { 1 } else { 0 }, 2] {
+            point.at[negated] ^= 1 << 31;
+        }
+    }
+}
+
+fn swap_faces(layout: &Layout, texels: &[u8], [one, other]: [usize; 2]) -> Arc<[u8]> {
+    let mut swapped = texels.to_vec();
+    for region in layout.all_levels() {
+        let bytes = layout.region_bytes(&region);
+        let face = bytes / region.size[2] as usize;
+        for cube in swapped[layout.level_start(region.level)..][..bytes].chunks_mut(6 * face) {
+            let (before, after) = cube.split_at_mut(other * face);
+            before[one * face..][..face].swap_with_slice(&mut after[..face]);
+        }
+    }
+    swapped.into()
+}
+
+/// The packed texels that a fetch would find if it took the memory to have this base and pitch.
+fn reread(layout: &Layout, texels: &[u8], offset: usize, pitch: usize) -> Arc<[u8]> {
+    let (row, stride) = (layout.row_bytes(), layout.row_stride());
+    let byte_at = |address: usize| {
+        let address = address.checked_sub(layout.offset as usize)?;
+        texels
+            .get(address / stride * row + address % stride)
+            .filter(|_| address % stride < row)
+    };
+    let addresses = (0..texels.len()).map(|index| offset + index / row * pitch + index % row);
+    addresses
+        .map(|address| byte_at(address).copied().unwrap_or(JUNK))
+        .collect()
+}

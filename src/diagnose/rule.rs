@@ -1,0 +1,95 @@
+//! The rules of `docs/contract.md`, and which of them a finding breaks.
+
+use super::Subject;
+use crate::{
+    case::{Address, Binding, Failure, Filter, Op, Source, State},
+    model::documented,
+};
+use serde::Serialize;
+use std::fmt;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Rule {
+    pub id: String,
+    /// A paraphrase.
+    pub statement: String,
+    /// NVIDIA's document and section.
+    pub source: String,
+}
+
+impl Rule {
+    pub fn new(id: &str) -> Self {
+        let plain = |text: Option<&str>| text.unwrap_or_default().replace('`', "");
+        Self {
+            id: id.into(),
+            statement: plain(documented::statement(id)),
+            source: plain(documented::citation(id)),
+        }
+    }
+
+    /// The rule that says what the failing fetch or call should have done. `hint` is the rule
+    /// behind a change that explains the wrong values.
+    pub fn broken_by(subject: &Subject, hint: Option<&'static str>) -> Option<Self> {
+        let finding = subject.finding()?;
+        if let Some(deviation) = subject.deviation() {
+            return Some(Self::new(deviation.rule()));
+        }
+        if let Some(readback) = &finding.readback {
+            return Some(Self::new(match readback.binding {
+                Binding::Reference => "REF-15",
+                _ if readback.field.starts_with("cuTexObject") => "OBJ-10",
+                _ => "OBJ-9",
+            }));
+        }
+        if let Some(Failure::Error { call, .. }) = &finding.failure {
+            return (call == "cuTexObjectCreate").then(|| Self::new("OBJ-1"));
+        }
+        let first = finding
+            .mismatches
+            .iter()
+            .find(|mismatch| mismatch.outside_documents)?;
+        let (case, schedule) = (&subject.case, subject.case.schedule());
+        let read = schedule.slot_reads(first.slot).next()?;
+        let (fetch, state) = (&case.fetches[read.fetch], State::before(case, first.step));
+        let of_fetch = || {
+            of_fetch(
+                fetch.instruction.op,
+                &state.source(fetch.textures[read.lane]),
+            )
+        };
+        Some(Self::new(hint.unwrap_or_else(of_fetch)))
+    }
+}
+
+fn of_fetch(op: Op, source: &Source) -> &'static str {
+    match op {
+        Op::Load => "COH-2",
+        Op::Query => "PTX-10",
+        Op::Index => "ADR-9",
+        Op::Gather => "GAT-1",
+        Op::Level | Op::Grad if source.layout.levels > 1 => "LOD-1",
+        _ if source.layout.shape.is_cube() => "CUBE-1",
+        _ if source.sampler.filter == Filter::Linear => "FLT-2",
+        _ => "FLT-1",
+    }
+}
+
+pub fn of_address(mode: Address) -> &'static str {
+    match mode {
+        Address::Clamp => "ADR-2",
+        Address::Border => "ADR-5",
+        Address::Wrap | Address::Mirror => "ADR-3",
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} ({}; {})",
+            self.statement.trim_end_matches('.'),
+            self.source,
+            self.id
+        )
+    }
+}

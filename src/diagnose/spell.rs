@@ -1,0 +1,267 @@
+//! Parts of a case, and result words, as a person reads them.
+
+use crate::case::{
+    Case, Fetch, Float, Instruction, Layout, Op, Point, Precision, Resource, ResultType, Shape,
+    Step, Via, spell_setting,
+};
+use half::f16;
+
+pub const AXES: [&str; 3] = ["x", "y", "z"];
+pub const FACES: [&str; 6] = ["+X", "-X", "+Y", "-Y", "+Z", "-Z"];
+
+/// What a result word stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Number {
+    Float,
+    Half,
+    Signed,
+    Unsigned,
+    /// Half of a double, which means nothing alone.
+    Bits,
+}
+
+impl Number {
+    /// Of the words that a kernel stores for a fetch.
+    pub fn of(case: &Case, fetch: &Fetch) -> Self {
+        match case.kernel.arithmetic.map(|math| math.precision) {
+            Some(Precision::Single) => Self::Float,
+            Some(Precision::Double) => Self::Bits,
+            None => Self::fetched_by(&fetch.instruction),
+        }
+    }
+
+    pub fn fetched_by(instruction: &Instruction) -> Self {
+        match instruction.result {
+            _ if matches!(instruction.op, Op::Query | Op::Load) => Self::Unsigned,
+            ResultType::F32 => Self::Float,
+            ResultType::F16 => Self::Half,
+            ResultType::S32 => Self::Signed,
+            ResultType::U32 => Self::Unsigned,
+        }
+    }
+
+    pub fn value(self, word: u32) -> f64 {
+        match self {
+            Self::Float => f32::from_bits(word).into(),
+            Self::Half => f16::from_bits(word as u16).into(),
+            Self::Signed => word.cast_signed().into(),
+            Self::Unsigned | Self::Bits => word.into(),
+        }
+    }
+
+    /// The word nearest to a value.
+    pub fn bits(self, value: f64) -> u32 {
+        match self {
+            Self::Float => (value as f32).to_bits(),
+            Self::Half => f16::from_f64(value).to_bits().into(),
+            _ => value as i64 as u32,
+        }
+    }
+
+    pub fn decimal(self, word: u32) -> String {
+        match self {
+            Self::Float | Self::Half => format!("{:?}", self.value(word) as f32),
+            _ => self.value(word).to_string(),
+        }
+    }
+
+    /// Such as `1.5 (0x3fc00000)`.
+    pub fn word(self, word: u32) -> String {
+        match self {
+            Self::Bits => format!("{word:#010x}"),
+            _ => format!("{} ({word:#010x})", self.decimal(word)),
+        }
+    }
+
+    /// A set of words, given as ranges of their bits.
+    pub fn ranges(self, ranges: &[[u32; 2]]) -> String {
+        let spell = |&[first, last]: &[u32; 2]| match (first, last) {
+            _ if first == last => self.word(first),
+            (0, u32::MAX) => "anything".into(),
+            _ if self == Self::Bits => format!("{first:#010x}..{last:#010x}"),
+            _ => format!(
+                "{} to {} ({first:#010x}..{last:#010x})",
+                self.decimal(first),
+                self.decimal(last)
+            ),
+        };
+        ranges.iter().map(spell).collect::<Vec<_>>().join(" or ")
+    }
+}
+
+pub fn tuple<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    format!("({})", items.join(", "))
+}
+
+/// Such as `a, b and c`.
+pub fn series<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
+    let mut items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.pop() {
+        Some(last) if !items.is_empty() => format!("{} and {last}", items.join(", ")),
+        last => last.unwrap_or_default(),
+    }
+}
+
+/// A number with its noun, which takes an s unless there is one.
+pub fn count(number: impl TryInto<u64>, noun: &str) -> String {
+    match number.try_into().unwrap_or(u64::MAX) {
+        1 => format!("1 {noun}"),
+        number => format!("{number} {noun}s"),
+    }
+}
+
+pub fn point(instruction: &Instruction, shape: Shape, point: &Point) -> String {
+    let floats = |values: &[Float]| {
+        tuple(
+            values[..shape.coordinates()]
+                .iter()
+                .map(|value| format!("{:?}", value.get())),
+        )
+    };
+    let mut text = match instruction.op {
+        Op::Query => return format!("level {}", point.at[0]),
+        Op::Index | Op::Load => tuple(&point.integers()[..shape.coordinates()]),
+        _ => floats(&point.at.map(Float)),
+    };
+    if shape.is_layered() {
+        text += &format!(", layer {}", point.layer);
+    }
+    match instruction.op {
+        Op::Level => text + &format!(", level {:?}", point.lod.get()),
+        Op::Grad => text + &format!(", dx {}, dy {}", floats(&point.dx), floats(&point.dy)),
+        _ => text,
+    }
+}
+
+pub fn instruction(instruction: &Instruction, shape: Shape) -> String {
+    let Instruction {
+        op,
+        result,
+        component,
+        offset,
+        query,
+    } = *instruction;
+    let geometry = crate::kernel::geometry(shape);
+    let text = match op {
+        Op::Tex => format!("tex.{geometry} as {result}"),
+        Op::Index => format!("tex.{geometry} with integer coordinates as {result}"),
+        Op::Level | Op::Grad => format!("tex.{op}.{geometry} as {result}"),
+        Op::Gather => format!("tld4.{geometry} of channel {component} as {result}"),
+        Op::Query => format!("txq for the {query}"),
+        Op::Load => "a plain load".into(),
+    };
+    text + &offset.map_or(String::new(), |offset| {
+        format!(", offset {}", tuple(&offset[..shape.axes()]))
+    })
+}
+
+pub fn layout(layout: &Layout) -> String {
+    let Layout {
+        resource,
+        shape,
+        format,
+        channels,
+        layers,
+        levels,
+        pitch,
+        offset,
+        ..
+    } = *layout;
+    let extent: Vec<_> = layout.extent[..shape.axes()]
+        .iter()
+        .map(u32::to_string)
+        .collect();
+    let kind = match resource {
+        Resource::Linear => "linear memory".into(),
+        Resource::Pitch2d => "pitched memory".into(),
+        Resource::Array => format!("a {shape} array"),
+        Resource::Mipmapped => format!("a mipmapped {shape} array"),
+    };
+    let details = [
+        Some(format!("{kind} of {} {format} texels", extent.join(" x "))),
+        (channels > 1).then(|| format!("{channels} channels")),
+        shape.is_layered().then(|| count(layers, "layer")),
+        (resource == Resource::Mipmapped).then(|| count(levels, "level")),
+        (pitch > 0).then(|| format!("pitch {pitch}")),
+        (offset > 0).then(|| format!("{offset} bytes into its allocation")),
+        layout.gather.then(|| "the gather flag".into()),
+        layout.surface.then(|| "the surface flag".into()),
+    ];
+    details.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
+pub fn step(step: &Step) -> String {
+    match *step {
+        Step::Fetch => "launch the kernel".into(),
+        Step::Write {
+            texture,
+            via,
+            region,
+            ..
+        } => {
+            let part = region.map_or("all".into(), |region| {
+                format!(
+                    "{} texels at {} of level {}",
+                    tuple(region.size),
+                    tuple(region.origin),
+                    region.level
+                )
+            });
+            let means = match via {
+                Via::Host => "a copy from the host",
+                Via::Device => "a copy on the device",
+                Via::Kernel => "a kernel's stores",
+                Via::Surface => "surface stores",
+            };
+            format!("rewrite {part} of texture {texture} by {means}")
+        }
+        Step::Set { texture, setting } => format!(
+            "set {} = {} on texture {texture}",
+            setting.key(),
+            spell_setting(setting)
+        ),
+        Step::Rebind { texture, to } => {
+            format!("make texture {texture} read the memory of texture {to}")
+        }
+        Step::Recreate { texture, times } => format!(
+            "destroy and create, or bind again, texture {texture}, {}",
+            count(times, "time")
+        ),
+        Step::Hold {
+            texture,
+            count: objects,
+        } => format!(
+            "create {} more of texture {texture} and keep them alive",
+            count(objects, "object")
+        ),
+        Step::SwitchStream => "go on in the other stream, after an event".into(),
+        Step::Describe { texture } => format!("read back the descriptors of texture {texture}"),
+    }
+}
+
+/// Breaks text at spaces into lines of at most `columns`, but for words that are longer.
+pub fn wrap(text: &str, columns: usize) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split(' ').filter(|word| !word.is_empty()) {
+        match lines.last_mut() {
+            Some(line) if line.chars().count() + word.chars().count() < columns => {
+                *line += &format!(" {word}")
+            }
+            _ => lines.push(word.into()),
+        }
+    }
+    lines
+}
+
+/// Text with a capital at its start and a full stop at its end.
+pub fn sentence(text: &str) -> String {
+    // The names of CUDA's functions keep their case.
+    let first = text
+        .chars()
+        .next()
+        .filter(|_| !text.starts_with("cu") || text.starts_with("cube"));
+    let rest = &text[first.map_or(0, char::len_utf8)..];
+    let capital: String = first.into_iter().flat_map(char::to_uppercase).collect();
+    format!("{capital}{}.", rest.trim_end_matches('.'))
+}

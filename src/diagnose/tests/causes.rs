@@ -1,0 +1,255 @@
+//! Planted faults, explained on the simulator.
+
+use super::{Simulated, assert_says, named, said};
+use crate::{
+    case::{Case, CaseFile, Observed, UNWRITTEN, Words},
+    diagnose::{Explanation, Subject},
+    testing,
+};
+
+fn explained(fault: &'static str, case: &Case) -> String {
+    let mut bench = Simulated::new(fault);
+    let subject = bench.subject(case);
+    let mut explanation = Explanation::new(&subject);
+    explanation.experiment(&subject, &mut bench);
+    said(&subject, &explanation)
+}
+
+/// A founding report at a smaller size.
+fn shrunk(name: &str, changes: &[(&str, &str)]) -> Case {
+    let text = changes
+        .iter()
+        .fold(named(name).case.to_toml(), |text, (from, to)| {
+            assert!(text.contains(from), "no {from:?} in {text}");
+            text.replace(from, to)
+        });
+    text.parse().unwrap()
+}
+
+#[test]
+fn border_acts_as_clamp_and_wrap_became_clamp() {
+    let text = explained("border-as-clamp", &named("border-as-clamp").case);
+    assert_says(
+        &text,
+        &[
+            "[simulated] Likely driver: border acts as clamp.",
+            "finding (wrong-value)",
+            "by plain loads of the same memory passes",
+        ],
+    );
+    let wrap = shrunk("border-as-clamp", &[("\"border\"", "\"wrap\"")]);
+    assert_says(
+        &explained("border-as-clamp", &wrap),
+        &["Documented behaviour: wrap became clamp", "Verdict: pass"],
+    );
+}
+
+#[test]
+fn the_double_loop_needs_its_four_ingredients() {
+    let text = explained("double-loop", &named("double-loop").case);
+    assert_says(
+        &text,
+        &[
+            "Likely compiler: ",
+            "finding (error)",
+            "with optimization off passes",
+        ],
+    );
+    assert_says(
+        &text,
+        &[
+            "trips = 1 passes",
+            "factor = fixed passes",
+            "accumulate = false passes",
+            "precision = f32 passes",
+        ],
+    );
+}
+
+#[test]
+fn shared_texels_flip_bit_19_on_a_lattice() {
+    let case = shrunk(
+        "shared-texel",
+        &[
+            ("3072, 1536", "96, 204"),
+            ("[192, 128]", "[6, 17]"),
+            ("taps = 17", "taps = 3"),
+        ],
+    );
+    let mut bench = Simulated::new("shared-texel");
+    let subject = bench.subject(&case);
+    let phrases = [
+        "Likely hardware: bit 19",
+        "(unstable)",
+        "always from 0 to 1",
+        "x mod 16 = 14",
+        "y mod 64 = 6",
+        "not interpolation",
+    ];
+    assert_says(&said(&subject, &Explanation::new(&subject)), &phrases);
+}
+
+#[test]
+fn strided_reads_flip_single_bits_in_the_texture_path() {
+    let case = shrunk(
+        "strided-read",
+        &[
+            ("4194304", "16384"),
+            ("repeats = 2", "repeats = 40"),
+            ("trips = 1024", "trips = 64"),
+        ],
+    );
+    let mut bench = Simulated::new("strided-read");
+    let subject = bench.subject(&case);
+    let phrases = [
+        "Likely hardware: single bits",
+        "(unstable)",
+        "flips go from 1 to 0",
+        "plain loads of memory are clean",
+        "addresses recur in several runs",
+        "1531, 9999",
+    ];
+    assert_says(&said(&subject, &Explanation::new(&subject)), &phrases);
+}
+
+/// The single changes that explain the first five generated cases that a fault makes fail.
+fn change_for(fault: &'static str) -> Vec<String> {
+    let mut bench = Simulated::new(fault);
+    let fails = |case: &Case| {
+        super::Bench::run(&mut bench, case)
+            .unwrap()
+            .verdict
+            .finding()
+            .is_some()
+    };
+    let cases: Vec<_> = testing::random_cases(11, 20_000)
+        .filter(fails)
+        .take(5)
+        .collect();
+    let subjects = cases.iter().map(|case| bench.subject(case));
+    subjects
+        .filter_map(|subject| Some(Explanation::new(&subject).change?.change))
+        .collect()
+}
+
+#[test]
+fn each_planted_change_is_found_in_generated_cases() {
+    for (fault, change) in [
+        ("reference-mismatch", "mirror acts as wrap"),
+        ("wrong-mip-level", "the next mip level"),
+        ("wrong-cube-face", "faces +Y and -Y"),
+        ("stale-upload", "the previous contents"),
+        ("stale-setting", "uses the previous"),
+        ("divergent-handles", "another lane's texture"),
+    ] {
+        let found = change_for(fault);
+        assert!(
+            found.iter().filter(|name| name.contains(change)).count() >= 3,
+            "{fault}: {found:?}"
+        );
+    }
+}
+
+const PITCHED: &str = "version = 1
+    texture = { resource = 'pitch2d', format = 'u8', extent = [40, 4], pitch = 64, pattern = 'random', seed = 1 }
+    sampler = { filter = 'linear', binding = 'object' }
+    fetch = { at = [[1.3, 1.4], [7.7, 2.2], [20.1, 0.9]] }";
+
+/// What explains a recording of `PITCHED` whose results are those of a changed case.
+fn change_behind(words: impl FnOnce(&mut Vec<u32>), from: &str, to: &str) -> Option<String> {
+    let changed: Case = PITCHED.replace(from, to).parse().unwrap();
+    let Subject {
+        environment,
+        mut observation,
+        ..
+    } = Simulated::new("").subject(&changed);
+    if let Words::All(all) = &mut observation.runs[0].words {
+        words(all);
+    }
+    let observed = Some(Observed {
+        environment: environment?,
+        observation,
+    });
+    let file = CaseFile {
+        observed,
+        ..PITCHED.parse::<Case>().unwrap().into()
+    };
+    Some(
+        Explanation::new(&Subject::from_file(&file, None))
+            .change?
+            .change,
+    )
+}
+
+#[test]
+fn each_kind_of_single_change_is_found() {
+    let behind = |from, to| change_behind(|_| {}, from, to).unwrap();
+    assert_eq!(
+        behind("'linear'", "'point'"),
+        "the linear filter acts as point"
+    );
+    assert_eq!(behind("'u8'", "'s8'"), "the u8×1 texels are read as s8×1");
+    assert_eq!(
+        behind("binding", "srgb = true, binding"),
+        "the srgb flag acts as on"
+    );
+    let shifted = behind(
+        "[[1.3, 1.4], [7.7, 2.2], [20.1, 0.9]]",
+        "[[1.8, 1.9], [8.2, 2.7], [20.6, 1.4]]",
+    );
+    assert_eq!(
+        shifted,
+        "the coordinate is half a texel too high on x and y"
+    );
+    let rows = behind(
+        "[[1.3, 1.4], [7.7, 2.2], [20.1, 0.9]]",
+        "[[1.3, 2.4], [7.7, 3.2], [20.1, 1.9]]",
+    );
+    assert_eq!(rows, "the coordinate is one texel too high on y");
+    assert_eq!(
+        change_behind(|words| words.fill(UNWRITTEN), "", "").unwrap(),
+        "the result is never written"
+    );
+    assert_eq!(
+        change_behind(|words| words.fill(0), "", "").unwrap(),
+        "the fetch returns zeros"
+    );
+    assert_eq!(change_behind(|words| words[4] = 0x1234_5678, "", ""), None);
+}
+
+#[test]
+fn another_pitch_and_another_layer_are_found() {
+    let recorded = |texture: &str, fetch: &str, words: &str| {
+        let text = format!(
+            "version = 1\ntexture = {{ format = 'u32', pattern = 'ramp', seed = 0, {texture} }}\nfetch = {{ {fetch} }}\n\
+             observed = {{ arch = 'sm_90', device = 'a', driver = 'b', words = ['{words} 00000000 00000000 00000000'] }}"
+        );
+        let subject = Subject::from_file(&CaseFile::parse(&text).unwrap(), None);
+        Explanation::new(&subject).change.unwrap().change
+    };
+    // The ramp holds 1 + x + 17 y + 59 layer.
+    let pitch = recorded(
+        "resource = 'pitch2d', extent = [16, 4], pitch = 64",
+        "at = [[2.5, 1.5]]",
+        "0000000b",
+    );
+    assert_eq!(pitch, "rows are read at pitch 32 in place of 64");
+    let layer = recorded(
+        "resource = 'array', shape = '1d-layered', extent = [4], layers = 4",
+        "at = [[0.5]], layer = [1]",
+        "00000077",
+    );
+    assert_eq!(layer, "the fetch reads the next layer");
+}
+
+#[test]
+fn a_failure_that_comes_and_goes_without_a_pattern_is_not_blamed_on_anyone() {
+    let case = "version = 1
+        texture = { resource = 'array', format = 'u16', extent = [2], values = [1, 2] }
+        sampler = { binding = 'object' }
+        fetch = { at = [[0.5]] }";
+    assert_says(
+        &explained("one-in-ten", &case.parse().unwrap()),
+        &["Not known: the same fetch gives different results"],
+    );
+}

@@ -1,0 +1,171 @@
+// The parts of an exported program. One is included if later text holds its marker's name.
+
+//@ wrong
+static int wrong;
+
+//@ stream
+static CUstream stream; /* where work is queued at the moment */
+
+//@ enter(
+/* A crash or a hang ends the program with status 1, and names the call. */
+static const char *volatile current_call = "no driver call";
+static void stop(int signal_number) {
+    const char *parts[] = {signal_number == SIGALRM ? "HANG in " : "CRASH in ", current_call, "\n"};
+    for (int i = 0; i < 3 && write(STDOUT_FILENO, parts[i], strlen(parts[i])) > 0; i++) continue;
+    _exit(1);
+}
+static void enter(const char *call) {
+    static const int fatal[] = {SIGALRM, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    for (int i = 0; i < 6; i++) signal(fatal[i], stop);
+    current_call = call;
+    alarm(strncmp(call, "cuModule", 8) ? $seconds : $compile_seconds); /* compiling can be slow */
+}
+
+//@ check(
+static void check(CUresult status, const char *call, int is_bug) {
+    const char *name = "an unknown code";
+    if (status == CUDA_SUCCESS) return;
+    cuGetErrorName(status, &name);
+    printf("%s: %s returned %d (%s)\n", is_bug ? "FAIL" : "could not set up", call, (int)status, name ? name : "?");
+    exit(is_bug ? 1 : 2);
+}
+#define SET_UP(call) check(call, #call, 0)
+$check
+
+//@ TRY(
+/* An earlier case may be refused, and that only ends it. */
+#define TRY(call) do { if (($enter(call)) != CUDA_SUCCESS) return; } while (0)
+
+//@ HALVES(
+#define HALVES(address) (uint32_t)(address), (uint32_t)((address) >> 32)
+
+//@ as_float(
+static float as_float(uint32_t bits) { float value; memcpy(&value, &bits, 4); return value; }
+
+//@ bits_of(
+static uint32_t bits_of(float value) { uint32_t bits; memcpy(&bits, &value, 4); return bits; }
+
+//@ allocate(
+static void *allocate(size_t bytes) {
+    void *memory = malloc(bytes);
+    if (!memory) SET_UP(CUDA_ERROR_OUT_OF_MEMORY);
+    return memory;
+}
+
+//@ upload_count
+static CUdeviceptr *uploads;
+static size_t upload_count;
+
+//@ upload(
+static CUdeviceptr upload(const void *data, size_t bytes) {
+    CUdeviceptr address;
+    CHECK(cuMemAlloc(&address, bytes));
+    CHECK($copy);$remember
+    return address;
+}
+
+//@ upload_rows(
+/* Uploads packed rows at an offset and a stride, with junk before and between them. */
+static CUdeviceptr upload_rows(const void *rows, size_t row_bytes, size_t count, size_t offset, size_t stride) {
+    char *image = memset(allocate(offset + count * stride), $junk, offset + count * stride);
+    for (size_t y = 0; y < count; y++) memcpy(image + offset + y * stride, (const char *)rows + y * row_bytes, row_bytes);
+    CUdeviceptr address = upload(image, offset + count * stride);
+    free(image);
+    return address + offset;
+}
+
+//@ sweep(
+/* Uploads a grid of points, x fastest. A plain load's first word is x and y turned into bytes. */
+struct sweep { uint32_t first[12], words, step[3], count[3], is_integer, x_scale, y_scale; };
+static CUdeviceptr sweep(struct sweep grid) {
+    size_t total = (size_t)grid.count[0] * grid.count[1] * grid.count[2];
+    uint32_t *points = allocate(4 * grid.words * total);
+    for (size_t i = 0; i < total; i++) {
+        uint32_t *at = memcpy(points + i * grid.words, grid.first, 4 * grid.words), rest = i;
+        for (int axis = 0; axis < 3; rest /= grid.count[axis++]) {
+            uint32_t steps = rest % grid.count[axis];
+            if (grid.is_integer) at[axis] += grid.step[axis] * steps;
+            else if (steps) at[axis] = bits_of(as_float(at[axis]) + (double)as_float(grid.step[axis]) * steps);
+        }
+        at[0] = at[0] * grid.x_scale + at[1] * grid.y_scale;
+    }
+    CUdeviceptr address = upload(points, 4 * grid.words * total);
+    free(points);
+    return address;
+}
+
+//@ half_of(
+static uint32_t half_of(uint32_t small) { return small ? (bits_of(small) >> 13) - (112 << 10) : 0; }
+
+//@ scramble(
+static uint32_t scramble(uint32_t rank, uint32_t factor) {
+    uint32_t product = (rank & 0x7fffffff) * factor, word = product ^ product >> 15 ^ -(rank >> 31);
+    return (word & ~(1u << 30)) | (~(word << 1) & 1u << 30);
+}
+
+//@ generate(
+/* Fills a box of texels. Each channel is made from its rank and its noise (SplitMix64). */
+struct box { uint64_t level, origin[3], size[3]; };
+static uint64_t nth(uint64_t seed, uint64_t index) {
+    uint64_t bits = seed + (index + 1) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
+}
+static void generate(char *to, uint32_t pattern(uint64_t, uint64_t), uint64_t seed, int channels, int width, struct box box) {
+    for (uint64_t z = box.origin[2]; z < box.origin[2] + box.size[2]; z++)
+        for (uint64_t y = box.origin[1]; y < box.origin[1] + box.size[1]; y++)
+            for (uint64_t x = box.origin[0]; x < box.origin[0] + box.size[0]; x++)
+                for (int c = 0; c < channels; c++, to += width) {
+                    uint64_t rank = seed + x + 17 * y + 59 * z + 101 * box.level + 37 * c;
+                    uint32_t bits = pattern(rank, nth(nth(seed, box.level << 56 | z << 32 | y), 4 * x + c));
+                    memcpy(to, &bits, width);
+                }
+}
+
+//@ expect(
+/* A word of a result is right if its bits lie in one of the ranges. */
+struct expected { size_t result, word; const char *text; int count; uint32_t ranges[$ranges][2]; };
+static void expect(const char *launch, const uint32_t *words, const struct expected *e, size_t rows) {
+    static int shown;
+    for (; rows--; e++) {
+        uint32_t got = words[$width * e->result + e->word], right = 0;
+        for (int i = 0; i < e->count; i++) right |= e->ranges[i][0] <= got && got <= e->ranges[i][1];
+        if (right ? shown++ < 8 : wrong++ < 32)
+            printf("%s %s, result %zu, word %zu: expected %s, observed %08x ($format)\n", right ? "right" : "WRONG",
+                   launch, e->result, e->word, e->text, got, $value);
+    }
+}
+
+//@ compare(
+/* Every launch of a step must return what its first launch did. */
+static void compare(const char *launch, const uint32_t *words, uint32_t **first, size_t count) {
+    if (!*first) *first = memcpy(allocate(4 * count), words, 4 * count);
+    for (size_t i = 0; i < count; i++)
+        if (words[i] != (*first)[i]$unless_nans && wrong++ < 32)
+            printf("WRONG %s, result %zu, word %zu: expected %08x as in the first launch, observed %08x\n",
+                   launch, i / $width, i % $width, (*first)[i], words[i]);
+}
+
+//@ expect_field(
+static void expect_field(const char *field, unsigned long long set, unsigned long long got) {
+    printf("%s %s: expected %#llx, observed %#llx\n", set == got ? "right" : "WRONG", field, set, got);
+    wrong += set != got;
+}
+
+//@ free_bytes(
+static long long free_bytes(void) {
+    size_t available, total;
+    CHECK(cuMemGetInfo(&available, &total));
+    return available;
+}
+
+//@ expect_no_leak(
+/* Other programs take memory too, so a loss counts only if it doubles as the rounds do. */
+static void expect_no_leak(const long long lost[3]) {
+    int leaks = lost[0] > 0;
+    for (int i = 0; i < 2; i++) leaks &= 3 * lost[i] <= 2 * lost[i + 1] && 2 * lost[i + 1] <= 5 * lost[i];
+    printf("%s free memory: expected no steady loss, observed %lld, %lld and %lld bytes lost\n",
+           leaks ? "WRONG" : "right", lost[0], lost[1], lost[2]);
+    wrong += leaks;
+}

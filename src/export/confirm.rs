@@ -1,0 +1,177 @@
+//! Builds and runs an exported program, to learn whether it fails as the case did.
+
+use super::{
+    Target,
+    toolchain::{Ending, Obstacle, Toolchain},
+};
+use crate::{
+    case::{Environment, Failure},
+    diagnose::Subject,
+    driver::code,
+};
+use std::fmt;
+
+const LINES_QUOTED: usize = 12;
+
+pub enum Confirmation {
+    NotRun(Obstacle),
+    Ran {
+        on: Environment,
+        ending: Ending,
+        likeness: Likeness,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Likeness {
+    /// With the very bits, call or code of the finding.
+    Same,
+    /// With other wrong values, or in another call.
+    Similar,
+    /// It passed, where the case failed.
+    Missed,
+    /// It passed, as the case did.
+    Passed,
+    /// It failed, where the case passed.
+    Failed,
+    /// It could not set up, or a signal ended it.
+    Undecided,
+}
+
+impl Confirmation {
+    pub fn of(source: &str, subject: &Subject, target: Option<&mut Target>) -> Self {
+        let Some(target) = target else {
+            return Self::NotRun("no driver was at hand".into());
+        };
+        let mut run = || {
+            let executable = Toolchain::find(&target.driver)?.compile(source)?;
+            let failure = subject
+                .finding()
+                .and_then(|finding| finding.failure.as_ref());
+            let may_fault = matches!(
+                failure,
+                Some(
+                    Failure::Crash { .. }
+                        | Failure::Hang { .. }
+                        | Failure::Error {
+                            code: code::ILLEGAL_ADDRESS..,
+                            ..
+                        }
+                )
+            );
+            if may_fault && !target.bench.spend_fault() {
+                return Err(
+                    "it would fault the device, and --max-device-faults allows no more".into(),
+                );
+            }
+            target.bench.refresh();
+            executable.run(target.device, &[])
+        };
+        match run() {
+            Ok(ending) => Self::Ran {
+                on: target.bench.environment(),
+                likeness: likeness(subject, &ending),
+                ending,
+            },
+            Err(obstacle) => Self::NotRun(obstacle),
+        }
+    }
+
+    /// The start of what the program printed, wrong results first.
+    pub fn output(&self) -> Option<String> {
+        let Self::Ran { ending, .. } = self else {
+            return None;
+        };
+        let is_right = |line: &&str| line.starts_with("right") && ending.status != Some(0);
+        let lines: Vec<_> = ending
+            .output
+            .lines()
+            .filter(|line| !is_right(line))
+            .take(LINES_QUOTED)
+            .collect();
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::NotRun(_) => "not-run",
+            Self::Ran { likeness, .. } => match likeness {
+                Likeness::Same => "failed-the-same-way",
+                Likeness::Similar | Likeness::Failed => "failed-otherwise",
+                Likeness::Missed | Likeness::Passed => "passed",
+                Likeness::Undecided => "undecided",
+            },
+        }
+    }
+}
+
+pub fn likeness(subject: &Subject, ending: &Ending) -> Likeness {
+    let finding = match (ending.status, subject.finding()) {
+        (Some(0), None) => return Likeness::Passed,
+        (Some(0), Some(_)) => return Likeness::Missed,
+        (Some(1), None) => return Likeness::Failed,
+        (Some(1), Some(finding)) => finding,
+        _ => return Likeness::Undecided,
+    };
+    let printed = |lead: &str, part: &str| {
+        ending
+            .output
+            .lines()
+            .any(|line| line.starts_with(lead) && line.contains(part))
+    };
+    let same = match (&finding.failure, &finding.readback) {
+        (Some(Failure::Error { code, .. }), _) => printed("FAIL", &format!(" returned {code} ")),
+        (Some(Failure::Crash { call }), _) => printed("CRASH", call.trim_end_matches("Async")),
+        (Some(Failure::Hang { .. }), _) => printed("HANG", ""),
+        (Some(_), _) => printed("WRONG", "free memory"),
+        (_, Some(readback)) => printed("WRONG", &readback.field),
+        // Wrong values that come and go have no bits to match.
+        _ if subject.is_intermittent() => printed("WRONG", ""),
+        _ => finding.mismatches.iter().any(|it| {
+            it.got.iter().any(|word| {
+                let (result, observed) = (
+                    format!(", result {}, ", it.slot),
+                    format!("observed {word:08x}"),
+                );
+                ending.output.lines().any(|line| {
+                    line.starts_with("WRONG") && line.contains(&result) && line.contains(&observed)
+                })
+            })
+        }),
+    };
+    if same {
+        Likeness::Same
+    } else {
+        Likeness::Similar
+    }
+}
+
+impl fmt::Display for Confirmation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (on, ending, likeness) = match self {
+            Self::NotRun(obstacle) => {
+                return write!(f, "repro.c was not run: {}.", obstacle.reason);
+            }
+            Self::Ran {
+                on,
+                ending,
+                likeness,
+            } => (on, ending, likeness),
+        };
+        let result = match likeness {
+            Likeness::Same => "It failed the same way",
+            Likeness::Similar => "It failed, but not exactly as the case did",
+            Likeness::Missed => "It passed, so it does not reproduce the failure there",
+            Likeness::Passed => "It passed, as the case did",
+            Likeness::Failed => "It failed, although the case did not",
+            Likeness::Undecided => "It did not finish its check",
+        };
+        let status = ending.status.map_or("ended by a signal".into(), |status| {
+            format!("exit status {status}")
+        });
+        write!(
+            f,
+            "repro.c was compiled and run on {on}. {result} ({status})."
+        )
+    }
+}

@@ -1,0 +1,256 @@
+//! The taps of one fetch, drawn over the texels and what lies outside them.
+
+use super::{MARK, NEUTRAL, OUTLINE, Scale, Svg, short};
+use crate::{
+    case::{Instruction, Layout, Op, Point, Resource, Shape, Source, State, View},
+    diagnose::{Subject, Worked, texel_number},
+    model::hopper::{Tap, Unit},
+};
+use std::ops::RangeInclusive;
+
+const CELL: [f64; 2] = [68.0, 46.0];
+const MARGIN: [f64; 2] = [40.0, 44.0];
+/// The most columns and rows of a panel.
+const WINDOW: [i64; 2] = [11, 7];
+const MOST_PANELS: usize = 4;
+
+/// The taps in one image: a level, and in 3D one slice of it.
+struct Panel<'a> {
+    source: Source<'a>,
+    worked: &'a Worked,
+    taps: Vec<Tap>,
+    extent: [i64; 3],
+    channel: usize,
+}
+
+pub fn figure(subject: &Subject, worked: &Worked) -> Option<String> {
+    let state = State::before(&subject.case, worked.step);
+    let source = state.source(worked.texture);
+    let mut taps = Unit::new(source, worked.instruction).footprint(&worked.point);
+    let image = |tap: &Tap| (tap.level, tap.index[2]);
+    taps.sort_by_key(image);
+    let channel = match worked.instruction.op {
+        Op::Gather => worked.instruction.component as usize % 4,
+        _ => worked.words.iter().position(|row| row.wrong).unwrap_or(0),
+    };
+    let panel = |taps: &[Tap]| {
+        let extent = source
+            .layout
+            .viewed_extent(source.view)
+            .map(|size| size.unbounded_shr(taps[0].level).max(1).into());
+        Panel {
+            source,
+            worked,
+            taps: taps.into(),
+            extent,
+            channel,
+        }
+        .draw()
+    };
+    let panels: String = taps
+        .chunk_by(|a, b| image(a) == image(b))
+        .take(MOST_PANELS)
+        .map(panel)
+        .collect();
+    let caption = format!(
+        "The footprint of result {} in the model of Hopper, channel {channel}. Framed cells are taps, with \
+         their weights in 256ths. Grey cells lie outside the texture. The dot is the coordinate.",
+        worked.slot
+    );
+    (!panels.is_empty()).then(|| super::figure(&panels, &caption))
+}
+
+impl Panel<'_> {
+    fn is_inside(&self, [x, y]: [i64; 2]) -> bool {
+        (0..self.extent[0]).contains(&x) && (0..self.extent[1]).contains(&y)
+    }
+
+    /// The indices to show on an axis: a small texture whole, and otherwise what surrounds the taps.
+    fn window(&self, axis: usize) -> RangeInclusive<i64> {
+        let indices = || self.taps.iter().map(|tap| tap.index[axis]);
+        let (first, last) = (indices().min().unwrap_or(0), indices().max().unwrap_or(0));
+        let whole = first.min(-1)..=last.max(self.extent[axis]);
+        match whole.end() - whole.start() < WINDOW[axis] {
+            _ if axis >= self.source.layout.shape.axes() => first.min(0)..=last.max(0),
+            true => whole,
+            false => first - 1..=(last + 1).min(first + WINDOW[axis] - 2),
+        }
+    }
+
+    /// The texel at an index, read as one layer of a plain array so that any shape will do.
+    fn texel(&self, [x, y]: [i64; 2]) -> Option<f64> {
+        let (
+            Source {
+                layout,
+                view,
+                sampler,
+                texels,
+            },
+            level,
+        ) = (self.source, self.taps[0].level);
+        let own = self
+            .taps
+            .iter()
+            .filter(|tap| self.is_inside([tap.index[0], tap.index[1]]));
+        let slice = own.chain(&self.taps).find_map(|tap| Some(tap.texel?[2]));
+        let slice = slice
+            .or((layout.level(level).size[2] == 1).then_some(0))
+            .filter(|_| self.is_inside([x, y]))?;
+        let ([width, height, _], layers) =
+            (layout.level_extent(level), layout.level(level).size[2]);
+        let flat = Source {
+            layout: Layout {
+                resource: Resource::Array,
+                shape: Shape::D2Layered,
+                extent: [width, height, 1],
+                layers,
+                levels: 1,
+                ..layout
+            },
+            view: view.map(|view| View {
+                levels: [0, 0],
+                layers: [0, layers - 1],
+                ..view
+            }),
+            texels: &texels[layout.level_start(level)..],
+            sampler,
+        };
+        let unit = Unit::new(
+            flat,
+            Instruction {
+                op: Op::Index,
+                ..Instruction::default()
+            },
+        );
+        let words = unit.fetch(&Point {
+            layer: slice,
+            ..Point::at_integers([x as i32, y as i32, 0])
+        });
+        Some(texel_number(&self.source).value(words[self.channel]))
+    }
+
+    /// The coordinate in texels. A cube's is a direction, so its taps' centre of weight stands in.
+    fn coordinate(&self, axis: usize) -> f64 {
+        let (
+            Worked {
+                instruction, point, ..
+            },
+            layout,
+        ) = (self.worked, &self.source.layout);
+        let weights: f64 = self.taps.iter().map(|tap| f64::from(tap.weight)).sum();
+        let moments = self
+            .taps
+            .iter()
+            .map(|tap| f64::from(tap.weight) * (tap.index[axis] as f64 + 0.5));
+        if layout.shape.is_cube() || instruction.op.takes_integers() || axis >= layout.shape.axes()
+        {
+            return moments.sum::<f64>() / weights;
+        }
+        let scale = if self.source.sampler.normalized {
+            self.extent[axis] as f64
+        } else {
+            1.0
+        };
+        f64::from(point.floats()[axis]) * scale
+            + f64::from(instruction.offset.unwrap_or_default()[axis])
+    }
+
+    fn draw(&self) -> String {
+        let (columns, rows, mut svg) = (self.window(0), self.window(1), Svg::default());
+        let corner = |[x, y]: [f64; 2]| {
+            [
+                MARGIN[0] + (x - *columns.start() as f64) * CELL[0],
+                MARGIN[1] + (y - *rows.start() as f64) * CELL[1],
+            ]
+        };
+        let cells: Vec<_> = rows
+            .clone()
+            .flat_map(|y| columns.clone().map(move |x| [x, y]))
+            .collect();
+        let scale = Scale::over(cells.iter().filter_map(|&cell| self.texel(cell)));
+        for &cell in &cells {
+            self.draw_cell(
+                &mut svg,
+                cell,
+                corner(cell.map(|index| index as f64)),
+                &scale,
+            );
+        }
+        for x in columns.clone() {
+            svg.text(
+                [corner([x as f64 + 0.5, 0.0])[0], MARGIN[1] - 10.0],
+                "faint",
+                &x.to_string(),
+            );
+        }
+        for y in rows.clone() {
+            svg.text(
+                [MARGIN[0] - 6.0, corner([0.0, y as f64 + 0.5])[1]],
+                "faint end",
+                &short(y as f64),
+            );
+        }
+        let [right, bottom] = corner([*columns.end() as f64 + 1.0, *rows.end() as f64 + 1.0]);
+        let [x, y] = corner([self.coordinate(0), self.coordinate(1)]);
+        if (MARGIN[0]..=right).contains(&x) && (MARGIN[1]..=bottom).contains(&y) {
+            svg.dot([x, y]);
+        }
+        let Tap { level, index, .. } = self.taps[0];
+        let slice = if self.source.layout.shape == Shape::D3 {
+            format!(", z = {}", index[2])
+        } else {
+            String::new()
+        };
+        let label = format!("Texture {}, level {level}{slice}", self.worked.texture);
+        svg.text([0.0, 10.0], "start strong", &label);
+        svg.finish([right.max(200.0) + 4.0, bottom + 4.0], &label)
+    }
+
+    fn draw_cell(&self, svg: &mut Svg, cell: [i64; 2], [x, y]: [f64; 2], scale: &Scale) {
+        let taps: Vec<_> = self
+            .taps
+            .iter()
+            .filter(|tap| tap.index[..2] == cell)
+            .collect();
+        let texel = self.texel(cell);
+        let fill = texel.map_or(
+            if self.is_inside(cell) {
+                "#fff"
+            } else {
+                NEUTRAL
+            }
+            .into(),
+            |value| scale.shade(value),
+        );
+        let (middle, hint) = (
+            x + CELL[0] / 2.0,
+            format!("index ({}, {})", cell[0], cell[1]),
+        );
+        let Some(tap) = taps.first() else {
+            svg.rectangle([x, y, CELL[0], CELL[1]], &fill, (OUTLINE, 1.0), &hint);
+            return svg.text(
+                [middle, y + CELL[1] / 2.0],
+                "",
+                &texel.map_or(String::new(), short),
+            );
+        };
+        svg.rectangle(
+            [x + 1.5, y + 1.5, CELL[0] - 3.0, CELL[1] - 3.0],
+            &fill,
+            (MARK, 2.5),
+            &hint,
+        );
+        let value = short(texel_number(&self.source).value(tap.value[self.channel]));
+        let value = if tap.texel.is_none() && value.len() < 4 {
+            format!("border {value}")
+        } else {
+            value
+        };
+        svg.text([middle, y + 12.0], "", &value);
+        svg.text(
+            [middle, y + CELL[1] - 12.0],
+            "strong",
+            &format!("{}/256", taps.iter().map(|tap| tap.weight).sum::<u32>()),
+        );
+    }
+}

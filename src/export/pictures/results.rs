@@ -1,0 +1,172 @@
+//! The results of one launch side by side: expected, observed, and their difference.
+
+use super::{NEUTRAL, OUTLINE, Scale, Svg, WRONG, short};
+use crate::{
+    case::State,
+    diagnose::{Origin, Subject, Worked, right_words, spell::Number},
+    model::LaunchModel,
+};
+use std::collections::BTreeMap;
+
+const LABEL_WIDTH: f64 = 84.0;
+/// Up to this many results get a cell that is large enough for its number.
+const LABELLED: usize = 10;
+const MOST_SHOWN: usize = 256;
+const COLUMNS: usize = 64;
+
+struct Cell {
+    slot: usize,
+    expected: f64,
+    observed: f64,
+    is_wrong: bool,
+    hint: String,
+}
+
+pub fn figure(subject: &Subject, worked: &Worked) -> Option<String> {
+    let word = worked.words.iter().position(|row| row.wrong).unwrap_or(0);
+    let cells = cells(subject, worked, word)?;
+    let [width, height] = if cells.len() <= LABELLED {
+        [76.0, 30.0]
+    } else {
+        [12.0, 12.0]
+    };
+    let band = height * cells.len().div_ceil(COLUMNS) as f64 + 8.0;
+    let scale = Scale::over(cells.iter().flat_map(|cell| [cell.expected, cell.observed]));
+    let mut svg = Svg::default();
+    let observed = if subject.origin == Origin::Model {
+        "predicted"
+    } else {
+        "observed"
+    };
+    for (row, label) in ["expected", observed, "difference"].into_iter().enumerate() {
+        let top = 20.0 + row as f64 * band;
+        svg.text(
+            [LABEL_WIDTH - 8.0, top + (band - 8.0) / 2.0],
+            "end strong",
+            label,
+        );
+        for (index, cell) in cells.iter().enumerate() {
+            let (x, y) = (
+                LABEL_WIDTH + (index % COLUMNS) as f64 * width,
+                top + (index / COLUMNS) as f64 * height,
+            );
+            let value = [
+                cell.expected,
+                cell.observed,
+                if cell.is_wrong {
+                    cell.observed - cell.expected
+                } else {
+                    0.0
+                },
+            ][row];
+            let fill = match (row, cell.is_wrong) {
+                (2, true) => if cells.len() <= LABELLED {
+                    "#f8cfae"
+                } else {
+                    WRONG
+                }
+                .into(),
+                (2, false) => NEUTRAL.into(),
+                _ => scale.shade(value),
+            };
+            svg.rectangle(
+                [x, y, width, height],
+                &fill,
+                (
+                    if row == 2 && cell.is_wrong {
+                        WRONG
+                    } else {
+                        OUTLINE
+                    },
+                    1.0,
+                ),
+                &cell.hint,
+            );
+            if cells.len() <= LABELLED {
+                svg.text([x + width / 2.0, y + height / 2.0], "", &short(value));
+            }
+        }
+    }
+    for (index, cell) in cells.iter().enumerate().filter(|_| cells.len() <= LABELLED) {
+        svg.text(
+            [LABEL_WIDTH + (index as f64 + 0.5) * width, 9.0],
+            "faint",
+            &format!("result {}", cell.slot),
+        );
+    }
+    let size = [
+        LABEL_WIDTH + width * cells.len().min(COLUMNS) as f64 + 2.0,
+        14.0 + 3.0 * band,
+    ];
+    let basis = if subject.deviation().is_some() {
+        "the documents'"
+    } else {
+        "the model's"
+    };
+    let caption = format!(
+        "Word {word}, in {} of the launch's {} results, wrong ones in orange. The expected value is {basis}.",
+        cells.len(),
+        subject.case.schedule().slots()
+    );
+    Some(super::figure(
+        &svg.finish(size, "Expected, observed and difference"),
+        &caption,
+    ))
+}
+
+/// Some wrong results, and as many of their neighbours as the observation holds.
+fn cells(subject: &Subject, worked: &Worked, word: usize) -> Option<Vec<Cell>> {
+    let (case, width) = (&subject.case, subject.case.schedule().width());
+    let mismatches = subject
+        .finding()
+        .map_or(&[][..], |finding| &finding.mismatches);
+    let mut runs = subject
+        .observation
+        .runs
+        .iter()
+        .filter(|run| run.step == worked.step);
+    let run = runs.find(|run| {
+        mismatches
+            .first()
+            .is_none_or(|first| run.words.get(first.slot, width) == Some(first.got))
+    })?;
+    let in_run = mismatches
+        .iter()
+        .filter(|it| it.step == worked.step && run.words.get(it.slot, width) == Some(it.got));
+    let wrong: BTreeMap<_, _> = in_run.map(|it| (it.slot, it)).collect();
+    let mut shown: BTreeMap<_, _> = wrong
+        .values()
+        .take(MOST_SHOWN / 2)
+        .map(|it| (it.slot, it.got))
+        .collect();
+    let near = run.words.slots(width).filter(|(slot, _)| {
+        run.words.count(width) <= MOST_SHOWN || slot + MOST_SHOWN / 4 >= worked.slot
+    });
+    shown.extend(
+        near.filter(|(slot, _)| !wrong.contains_key(slot))
+            .take(MOST_SHOWN - shown.len()),
+    );
+    let state = State::before(case, worked.step);
+    let model = LaunchModel::new(&state);
+    let cell = |(slot, got): (usize, [u32; 4])| {
+        let read = model.first_read(slot);
+        let fetch = &case.fetches[read.fetch];
+        let number = Number::of(case, fetch);
+        let words = wrong.get(&slot).map_or(model.answer(slot), |it| {
+            right_words(subject, &state, &model, it)
+        });
+        let expected = number.value(words[word]);
+        let hint = format!(
+            "result {slot}: expected {expected}, observed {}",
+            number.word(got[word])
+        );
+        Cell {
+            slot,
+            expected,
+            observed: number.value(got[word]),
+            is_wrong: wrong.contains_key(&slot),
+            hint,
+        }
+    };
+    Some(shown.into_iter().map(cell).collect())
+}

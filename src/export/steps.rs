@@ -1,0 +1,168 @@
+//! A report's steps to reproduce: what the exported program does, in words.
+
+use super::{confirm::Confirmation, demand::Demand};
+use crate::{
+    case::{
+        Binding, Branch, Case, Factor, Handles, Helper, Sampler, Setting, Step, Texture,
+        spell_setting,
+    },
+    diagnose::{
+        Block, Subject,
+        spell::{self, count, sentence, series},
+    },
+};
+
+const STEPS_SHOWN: usize = 16;
+
+pub fn steps(subject: &Subject, confirmation: &Confirmation) -> Vec<Block> {
+    let case = &subject.case;
+    let earlier = (!case.earlier.is_empty()).then(|| {
+        format!(
+            "Run {} in the same context.",
+            count(case.earlier.len(), "earlier case")
+        )
+    });
+    let textures = case
+        .textures
+        .iter()
+        .enumerate()
+        .map(|(index, it)| format!("Create texture {index}: {}.", texture(it)));
+    let through = series(
+        Demand::new(subject)
+            .bindings()
+            .iter()
+            .map(|binding| match binding {
+                Binding::Reference => "texture references",
+                _ => "texture objects",
+            }),
+    );
+    let load = format!(
+        "Load a kernel (kernel.ptx) that works through {through}: {}.",
+        kernel(case)
+    );
+    let shown = case.steps.iter().take(STEPS_SHOWN).map(|step| match step {
+        Step::Fetch => launch(case),
+        other => sentence(&spell::step(other)),
+    });
+    let rest = case
+        .steps
+        .len()
+        .checked_sub(STEPS_SHOWN + 1)
+        .map(|rest| format!("Make {} as in repro.c.", count(rest + 1, "further step")));
+    let mut blocks = vec![
+        Block::Code("cc repro.c -lcuda && ./a.out".into()),
+        Block::Text("repro.c needs only cuda.h and the driver. It exits 1 while the bug is there, 0 without it, and 2 if it cannot set up. It does this:".into()),
+        Block::Steps(earlier.into_iter().chain(textures).chain([load]).chain(shown).chain(rest).collect()),
+        Block::Text(confirmation.to_string()),
+    ];
+    blocks.extend(confirmation.output().map(Block::Code));
+    blocks
+}
+
+fn texture(texture: &Texture) -> String {
+    let defaults = Sampler::default().settings();
+    let changed = texture
+        .sampler
+        .settings()
+        .into_iter()
+        .filter(|setting| !defaults.contains(setting));
+    let spell = |setting: Setting| {
+        format!(
+            "{} = {}",
+            setting.key(),
+            spell_setting(setting).replace('"', "")
+        )
+    };
+    let settings = series(changed.map(spell));
+    let view = texture.view.map_or(String::new(), |view| {
+        let ([first_level, last_level], [first_layer, last_layer]) = (view.levels, view.layers);
+        let format = view.format.map_or(String::new(), |(format, channels)| format!(" as {format}×{channels}"));
+        format!("; a view{format} of levels {first_level} to {last_level} and layers {first_layer} to {last_layer}")
+    });
+    let settings = if settings.is_empty() {
+        "clamp mode and the point filter".into()
+    } else {
+        settings
+    };
+    format!("{}{view}; {settings}", spell::layout(&texture.layout))
+}
+
+fn kernel(case: &Case) -> String {
+    let kernel = case.kernel;
+    let fetches = case.fetches.iter().map(|fetch| {
+        let lanes = if fetch.textures.len() > 1 {
+            format!(
+                ", lanes taking turns between textures {}",
+                series(&fetch.textures)
+            )
+        } else {
+            String::new()
+        };
+        let used = if fetch.used < 4 {
+            format!(", using {}", count(fetch.used, "word"))
+        } else {
+            String::new()
+        };
+        format!(
+            "{} at {}{used}{lanes}",
+            spell::instruction(&fetch.instruction, case.shape_of(fetch)),
+            count(fetch.point_count(), "point")
+        )
+    });
+    let math = kernel.arithmetic.map(|math| {
+        let factor = match math.factor {
+            Factor::None => "",
+            Factor::Fixed => ", times a constant",
+            Factor::Counter => ", times a constant that the loop counter indexes",
+        };
+        format!(
+            "each value taken as {}{factor}{}",
+            math.precision,
+            if math.accumulate {
+                ", added to a global"
+            } else {
+                ""
+            }
+        )
+    });
+    let shape = [
+        (kernel.taps > 1).then(|| format!("{} reads in a row", kernel.taps)),
+        (kernel.trips > 1).then(|| {
+            format!(
+                "a {}loop of {} trips",
+                if kernel.rolled { "rolled " } else { "" },
+                kernel.trips
+            )
+        }),
+        (kernel.branch != Branch::None)
+            .then(|| format!("a {} branch between the fetches", kernel.branch)),
+        (kernel.helper != Helper::None).then(|| format!("a helper function, {}", kernel.helper)),
+        (kernel.handles != Handles::Table).then(|| format!("handles in {} memory", kernel.handles)),
+        math,
+        Some(format!(
+            "sm_{} at optimization level {}",
+            kernel.compile.target, kernel.compile.optimization
+        )),
+        kernel
+            .compile
+            .registers
+            .map(|cap| format!("at most {cap} registers")),
+    ];
+    fetches
+        .chain(shape.into_iter().flatten())
+        .collect::<Vec<_>>()
+        .join("; ")
+}
+
+fn launch(case: &Case) -> String {
+    let (schedule, [width, height]) = (case.schedule(), case.launch.block);
+    let repeats = if case.launch.repeats > 1 {
+        format!(", {} times", case.launch.repeats)
+    } else {
+        String::new()
+    };
+    format!(
+        "Launch it with {} in blocks of {width} x {height}{repeats}.",
+        count(schedule.threads, "thread")
+    )
+}
