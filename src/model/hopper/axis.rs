@@ -28,17 +28,51 @@ pub fn fraction_bits([width, height, depth]: [u32; 3], single_image: bool) -> [u
     [flat.max(deep), flat.max(deep), deep]
 }
 
+/// One axis of one level. Its numbers are set so that every mode takes the same steps.
 #[derive(Clone, Copy)]
 pub struct Axis {
     pub extent: u32,
-    pub mode: Address,
-    /// For normalized coordinates, the [`fraction_bits`].
-    pub normalized: Option<u32>,
-    /// In 128ths of a texel.
-    pub offset: i32,
+    mode: Address,
+    /// The largest magnitude of a coordinate. Larger ones read the same texels.
+    limit: f64,
+    /// From a coordinate to fixed point.
+    scale: f64,
+    /// Keeps one period of a coordinate that wraps or mirrors.
+    period_mask: i64,
+    /// From fixed point to a position: a factor, then a shift to the right.
+    stretch: (i64, u32),
+    offset: i64,
 }
 
 impl Axis {
+    /// `normalized` has the [`fraction_bits`] of a normalized coordinate. `offset` counts 128ths
+    /// of a texel.
+    #[inline(always)]
+    pub fn new(extent: u32, mode: Address, normalized: Option<u32>, offset: i32) -> Self {
+        // From here up every float is an even integer, and outside any texture.
+        const HUGE: f64 = (1 << 24) as f64;
+        let bits = normalized.unwrap_or(POSITION_BITS);
+        let (limit, period_mask) = match mode {
+            _ if normalized.is_none() => (HUGE, -1),
+            Address::Wrap => (HUGE, (1 << bits) - 1),
+            Address::Mirror => (HUGE, (2 << bits) - 1),
+            // Far enough out that no offset leads back in.
+            Address::Clamp | Address::Border => (32.0, -1),
+        };
+        Self {
+            extent,
+            mode,
+            limit,
+            scale: f64::from(1 << bits),
+            period_mask,
+            stretch: (
+                normalized.map_or(1, |_| extent.into()),
+                bits - POSITION_BITS,
+            ),
+            offset: i64::from(offset) << (POSITION_BITS - 7),
+        }
+    }
+
     /// The texel that holds a coordinate.
     #[inline(always)]
     pub fn nearest(&self, coordinate: f64) -> i32 {
@@ -60,20 +94,13 @@ impl Axis {
 
     #[inline(always)]
     fn position(&self, coordinate: f64) -> i64 {
-        let position = match self.normalized {
-            None => floor(coordinate, POSITION_BITS),
-            Some(bits) => {
-                let fixed = floor(coordinate, bits);
-                let reduced = match self.mode {
-                    Address::Wrap => fixed & ((1 << bits) - 1),
-                    Address::Mirror => fixed & ((2 << bits) - 1),
-                    // Far enough out that no offset leads back in.
-                    Address::Clamp | Address::Border => fixed.clamp(-32 << bits, 32 << bits),
-                };
-                (reduced * i64::from(self.extent)) >> (bits - POSITION_BITS)
-            }
+        let limited = if coordinate.abs() > self.limit {
+            self.limit.copysign(coordinate)
+        } else {
+            coordinate
         };
-        position + (i64::from(self.offset) << (POSITION_BITS - 7))
+        let (factor, shift) = self.stretch;
+        (((floor(limited * self.scale) & self.period_mask) * factor) >> shift) + self.offset
     }
 
     /// Applies the address mode to an index. `None` is the border.
@@ -81,9 +108,9 @@ impl Axis {
     pub fn resolve(&self, index: i32) -> Option<u32> {
         let extent = self.extent.cast_signed();
         let inside = match self.mode {
+            Address::Clamp => index.min(extent - 1).max(0),
             _ if (0..extent).contains(&index) => index,
             Address::Border => return None,
-            Address::Clamp => index.min(extent - 1).max(0),
             Address::Wrap => index.rem_euclid(extent),
             Address::Mirror => {
                 let folded = index.rem_euclid(2 * extent);
@@ -94,17 +121,12 @@ impl Axis {
     }
 }
 
-/// Floors to fixed point. From 2^24 up every float is an even integer outside any texture, so
-/// that one value stands for them all, and for infinity.
+/// For magnitudes below 2^51. Faster than `f64::floor` and a cast.
 #[inline(always)]
-fn floor(value: f64, bits: u32) -> i64 {
-    const LIMIT: f64 = (1 << 24) as f64;
-    let scaled = value.clamp(-LIMIT, LIMIT) * f64::from(1 << bits); // Adding this rounds to an integer and leaves it in the low bits, faster than a cast.
+fn floor(value: f64) -> i64 {
+    // Adding this rounds to an integer, and leaves it in the low bits.
     const ROUNDER: f64 = (3u64 << 51) as f64;
-    let rounded = scaled + ROUNDER;
-    rounded
-        .to_bits()
-        .wrapping_sub(ROUNDER.to_bits())
-        .cast_signed()
-        - i64::from(rounded - ROUNDER > scaled)
+    let rounded = value + ROUNDER;
+    let nearest = rounded.to_bits().wrapping_sub(ROUNDER.to_bits());
+    nearest.cast_signed() - i64::from(rounded - ROUNDER > value)
 }

@@ -154,16 +154,21 @@ impl Unit<'_> {
             offsets[1] = offsets[0] >> 4;
         }
         let fraction_bits = axis::fraction_bits(extents, self.image.single);
-        let axis = |index: usize| Axis {
-            extent: extents[index],
-            mode: match filter {
+        let normalized = sampler.normalized || shape.is_cube();
+        let axis = |index: usize| {
+            let mode = match filter {
                 Filter::Linear if sampler.seamless => Address::Border,
                 Filter::Point if sampler.seamless => Address::Clamp,
                 _ if shape.is_cube() => sampler.address[index],
                 _ => sampler.effective_address(index),
-            },
-            normalized: (sampler.normalized || shape.is_cube()).then_some(fraction_bits[index]),
-            offset: offsets[index] * 128 + shifts[index],
+            };
+            let offset = offsets[index] * 128 + shifts[index];
+            Axis::new(
+                extents[index],
+                mode,
+                normalized.then_some(fraction_bits[index]),
+                offset,
+            )
         };
         [axis(0), axis(1), axis(2)]
     }
