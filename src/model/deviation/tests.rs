@@ -78,7 +78,8 @@ fn another_value_under_the_same_conditions_is_a_finding() {
 
 #[test]
 fn the_same_value_without_the_conditions_is_a_finding() {
-    let alterations: [(Deviation, fn(&mut Case)); 7] = [
+    type Alteration = fn(&mut Case);
+    let alterations: [(Deviation, Alteration); 7] = [
         (Deviation::UnusedAxisBorder, |case| {
             case.textures[0].sampler.address[1] = Address::Clamp
         }),
