@@ -16,12 +16,6 @@ impl Allowed {
         pairs.all(|(set, word)| set.contains(word))
     }
 
-    /// The result, if only one is allowed.
-    pub fn only(&self) -> Option<[u32; 4]> {
-        let [x, y, z, w] = self.0.each_ref().map(WordSet::only);
-        Some([x?, y?, z?, w?])
-    }
-
     pub fn word(&self, index: usize) -> WordSet {
         self.0[index]
     }

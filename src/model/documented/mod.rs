@@ -27,7 +27,7 @@ mod srgb;
 #[cfg(test)]
 mod tests;
 
-pub use allowed::{Allowed, WordSet};
+pub use allowed::Allowed;
 pub use citation::{citation, statement};
 pub use readback::allows_readback;
 

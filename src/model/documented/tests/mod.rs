@@ -5,7 +5,7 @@ mod examples;
 mod soundness;
 mod tightness;
 
-use super::{Allowed, Unit, WordSet};
+use super::{Allowed, Unit, allowed::WordSet};
 use crate::case::{Case, Instruction, Limits, Op, Point, Source, State, Step};
 
 use crate::model::deviation;
