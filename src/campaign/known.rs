@@ -65,9 +65,9 @@ impl Known {
     }
 
     /// Whether a failure of a case with these features could be this cause again.
-    pub fn may_explain(&self, features: Features, finding: &Finding) -> bool {
-        self.symptom.resembles(Symptom::of(finding))
-            && (finding.deviation.is_some() || features.may_shrink_to(self.features))
+    pub fn may_explain(&self, features: Features, symptom: Symptom) -> bool {
+        self.symptom.resembles(symptom)
+            && (symptom.deviation.is_some() || features.may_shrink_to(self.features))
     }
 
     /// Whether another minimized finding has all that this one needs.

@@ -11,7 +11,7 @@ use super::{
     store,
     triage::{Triaged, file_of, shrink},
 };
-use crate::case::{Case, CaseFile, Failure, FindingFacts};
+use crate::case::{Case, CaseFile, Failure, FindingFacts, features};
 use crate::judge::Kind;
 use serde::{Deserialize, Serialize};
 use std::{
@@ -72,6 +72,16 @@ impl<'a> Campaign<'a> {
             .iter()
             .map(|(known, ..)| known.clone())
             .collect()
+    }
+
+    fn has_cause_for(&self, suspect: &Suspect) -> bool {
+        let features = features::of(&suspect.case);
+        let explains = |finding| {
+            self.causes
+                .iter()
+                .any(|(known, ..)| known.may_explain(features, Symptom::of(finding)))
+        };
+        suspect.outcome.finding().is_some_and(explains)
     }
 
     pub(super) fn is_done(&self) -> bool {
@@ -136,7 +146,10 @@ impl<'a> Campaign<'a> {
                 }
                 Watched::Report(Report::Suspect(suspect)) => {
                     let worker_is_lost = !suspect.certain || suspect.outcome.faulted;
-                    if !self.is_done() {
+                    // A finishing worker takes no more answers, and so cannot leave out repeats itself.
+                    let is_repeat =
+                        finishing.is_some() && !worker_is_lost && self.has_cause_for(&suspect);
+                    if !self.is_done() && !is_repeat {
                         self.investigate(&suspect, worker, &case_of)?;
                     }
                     if worker_is_lost {
@@ -271,7 +284,9 @@ impl<'a> Campaign<'a> {
     pub fn keep(&mut self, Triaged { file, known, stop }: Triaged) -> Result<(), Stop> {
         let facts = file.finding.clone().unwrap_or_default();
         let is_the_cause = |(other, signature, _): &(Known, String, bool)| {
-            other.covers(&known) || *signature == facts.signature
+            let might_shrink_to_it =
+                !facts.minimized && other.may_explain(known.features, known.symptom);
+            other.covers(&known) || might_shrink_to_it || *signature == facts.signature
         };
         if !self.causes.iter().any(is_the_cause) {
             let is_new = !store::path_of(&self.out, &facts.signature).exists();

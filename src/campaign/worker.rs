@@ -6,6 +6,7 @@ use super::{
     child::Served,
     inputs::{self, Coverage},
     journal::Input,
+    known::Symptom,
     link::{Link, Order, Report, Suspect},
     resident_bytes, store,
 };
@@ -345,7 +346,7 @@ impl Shared<'_> {
             .read()
             .expect(UNPOISONED)
             .iter()
-            .position(|known| known.may_explain(features, finding));
+            .position(|known| known.may_explain(features, Symptom::of(finding)));
         if let Some(cause) = cause {
             recurrences.resize(recurrences.len().max(cause + 1), 0);
             recurrences[cause] += 1;

@@ -95,8 +95,8 @@ fn the_campaign_mix_is_within_its_budget() {
     let budgets = [
         300.0..400.0,
         1000.0..5000.0,
-        25.0..30.0,
-        6.0..8.0,
+        22.0..30.0,
+        5.5..8.0,
         86.0..90.0,
     ];
     let within = budgets

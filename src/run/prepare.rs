@@ -2,7 +2,7 @@
 
 use super::staging::ALIGNMENT;
 use crate::{
-    case::{Binding, Case, Compile, Layout, Misuse, State, Step},
+    case::{Binding, Case, Compile, Layout, State, Step},
     driver::DeviceInfo,
     kernel::{Program, record},
 };
@@ -13,7 +13,6 @@ pub const JUNK: u8 = 0x5b;
 
 pub struct Prepared {
     pub case: Case,
-    pub misuse: Option<Misuse>,
     /// What the device lacks.
     pub(super) lacks: Option<String>,
     /// Each texture's first contents, as they lie on the device.
@@ -46,7 +45,6 @@ impl Prepared {
         let launchable = lacks.is_none() && misuse.as_ref().is_none_or(|misuse| misuse.harmless);
         let mut prepared = Self {
             case,
-            misuse,
             lacks,
             images: Vec::new(),
             writes: Vec::new(),
