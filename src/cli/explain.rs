@@ -182,6 +182,7 @@ pub fn run(Arguments { input }: &Arguments, common: &Common) -> Done {
     let mut explanation = Explanation::new(&subject);
     if let Some(mut device) = device.filter(|_| subject.finding().is_some()) {
         note!("Running the controls and the nearest variants.");
+        explanation.narrow(&subject, &mut device);
         explanation.experiment(&subject, &mut device);
     }
     if common.json {

@@ -1,12 +1,13 @@
 //! Finds the single change to a case under which the model returns the wrong values.
 
 use super::{
-    Subject,
+    Bench, Subject,
     candidates::{Area, Candidate, candidates},
 };
 use crate::{
     case::{Arithmetic, Case, Read, State, UNWRITTEN},
     judge::{Kind, Mismatch},
+    minimize,
     model::{Grade, LaunchModel, Profile, documented, hopper},
 };
 use serde::Serialize;
@@ -112,6 +113,7 @@ pub fn single_change(subject: &Subject) -> Option<SingleChange> {
         .collect();
     // A change to a descriptor would act on every fetch, so a right one that it spoils refutes it.
     fitting.retain(|&(candidate, kept)| candidate.area != Area::Descriptor || kept == right.len());
+    fitting.sort_by_key(|&(_, kept)| kept < right.len());
     let (best, right_kept) = *fitting.first()?;
     Some(SingleChange {
         change: best.name.clone(),
@@ -126,6 +128,27 @@ pub fn single_change(subject: &Subject) -> Option<SingleChange> {
             .map(|rival| rival.0.name.clone())
             .collect(),
     })
+}
+
+/// A minimized case has too few texels to tell some changes apart. This runs it with more, and
+/// keeps the change that still fits.
+pub fn narrowed(
+    found: &SingleChange,
+    subject: &Subject,
+    bench: &mut dyn Bench,
+) -> Option<SingleChange> {
+    let richer = minimize::refilled(subject.case.clone());
+    let is_sound = richer.validate().is_ok() && richer.misuse(&subject.oracle.limits).is_none();
+    let trial = is_sound.then(|| bench.run(&richer))?.ok()?;
+    let mut again = single_change(&Subject::bare(
+        &richer,
+        subject.oracle,
+        trial.observation,
+        trial.verdict,
+    ))?;
+    let fitted_before = |name: &String| *name == found.change || found.rivals.contains(name);
+    again.rivals.retain(fitted_before);
+    fitted_before(&again.change).then_some(again)
 }
 
 impl Search<'_> {

@@ -2,7 +2,6 @@
 
 use super::{
     Explanation, Origin, Subject,
-    bits::Pattern,
     candidates::Area,
     controls::{Experiment, Kind as Control},
     lesson,
@@ -268,6 +267,17 @@ impl Inquiry<'_> {
                 Cause::Compiler,
                 "it needs this shape of kernel, and a simpler one works",
             ),
+            _ if in_kernel
+                && is_steady
+                && optimizer_cleared
+                && !self.needs_kernel()
+                && self.passing_variants().next().is_some() =>
+            {
+                (
+                    Cause::Driver,
+                    "it follows the texture's settings, not the kernel's shape or the optimizer",
+                )
+            }
             Kind::Inexact => (
                 Cause::NotKnown,
                 "it differs from Hopper's measured bits only, which a driver, a chip or a gap in the model could each cause",
@@ -284,13 +294,12 @@ impl Inquiry<'_> {
     }
 
     fn summary(&self, cause: Cause) -> String {
-        let patterns = self.found.bits.iter().flat_map(|bits| &bits.patterns);
-        let bit = patterns.into_iter().find_map(|found| match found.pattern {
-            Pattern::Bit { bit, count, of, .. } if count == of => Some(bit),
-            _ => None,
+        let bit = self.found.bits.as_ref().and_then(|bits| {
+            let mut flipped = (0..32).filter(|&bit| bits.rising[bit] + bits.falling[bit] > 0);
+            flipped.next().filter(|_| flipped.next().is_none())
         });
         let binding = if self.finding.kind == Kind::BindingMismatch {
-            " through a reference"
+            "through a reference, "
         } else {
             ""
         };
@@ -301,7 +310,11 @@ impl Inquiry<'_> {
             _ if cause == Cause::Hardware => {
                 "single bits of fetched values flip, differently on each run".into()
             }
-            (Some(change), _) => format!("{}{binding}", change.change),
+            (Some(change), _) if change.rivals.is_empty() => format!("{binding}{}", change.change),
+            (Some(change), _) => format!(
+                "{binding}{}, or a change that gives the same values",
+                change.change
+            ),
             _ => match self.finding.kind {
                 _ if self.finding.mismatches.is_empty() => self.finding.summary.clone(),
                 _ if self.subject.is_intermittent() => {

@@ -95,6 +95,19 @@ impl Explanation {
         }
     }
 
+    /// Runs one more case, if several changes explain a failure that was just seen on this device.
+    pub fn narrow(&mut self, subject: &Subject, bench: &mut dyn Bench) {
+        let open = self
+            .change
+            .as_ref()
+            .filter(|change| !change.rivals.is_empty() && subject.origin == Origin::Run);
+        if let Some(change) = open.and_then(|change| change::narrowed(change, subject, bench)) {
+            self.rule = Rule::broken_by(subject, change.rule);
+            self.change = Some(change);
+            self.conclusion = conclusion::conclude(subject, self);
+        }
+    }
+
     /// Runs the controls and the nearest variants, if the case has just failed on this device.
     pub fn experiment(&mut self, subject: &Subject, bench: &mut dyn Bench) {
         if subject.origin == Origin::Run && subject.finding().is_some() {

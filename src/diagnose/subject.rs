@@ -16,6 +16,8 @@ const MOST_TRIALS: u32 = 400;
 /// This many failures tell the frequency well enough.
 const ENOUGH_FAILURES: u32 = 20;
 const PATIENCE: Duration = Duration::from_secs(5);
+/// Addresses can recur only between runs, so a slow unstable case gets this many all the same.
+const LEAST_UNSTABLE_TRIALS: u32 = 3;
 /// How many results of each launch the model predicts when nothing was observed.
 const PREDICTED_SLOTS: usize = 4096;
 
@@ -145,7 +147,12 @@ impl Subject {
         Self::bare(case, oracle, observation, verdict)
     }
 
-    fn bare(case: &Case, oracle: Oracle, observation: Observation, verdict: Verdict) -> Self {
+    pub(super) fn bare(
+        case: &Case,
+        oracle: Oracle,
+        observation: Observation,
+        verdict: Verdict,
+    ) -> Self {
         Self {
             case: case.clone(),
             oracle,
@@ -171,12 +178,21 @@ impl Subject {
         let (mut recurrences, mut remarks, mut faults) =
             (Vec::new(), Vec::new(), u32::from(kept.faulted));
         let is_checked = kept.failed() || kept.verdict == Verdict::Pass;
+        let is_unstable = kept
+            .verdict
+            .finding()
+            .is_some_and(|finding| finding.kind == Kind::Unstable);
+        let least = if is_unstable {
+            LEAST_UNSTABLE_TRIALS
+        } else {
+            1
+        };
         // A second fault shows that the first recurs. More would only cost the device's other users.
         while is_checked
             && faults < 2
             && frequency.trials < MOST_TRIALS
             && frequency.failures < ENOUGH_FAILURES
-            && start.elapsed() < PATIENCE
+            && (start.elapsed() < PATIENCE || frequency.trials < least)
         {
             if !case.earlier.is_empty() {
                 bench.refresh();

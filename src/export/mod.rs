@@ -109,6 +109,9 @@ pub fn export(
     host: &Host,
 ) -> Export {
     let mut explanation = Explanation::new(subject);
+    if let Some(target) = &mut target {
+        explanation.narrow(subject, target.bench);
+    }
     let title = report::title(subject, &explanation);
     let case_title = subject
         .case

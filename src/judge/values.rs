@@ -5,6 +5,7 @@ use crate::{
     case::{Binding, Case, Run, State, spell_words},
     model::{self, Grade, LaunchModel, Profile, deviation::Deviation},
 };
+use std::collections::HashSet;
 
 /// Wrong results of one kind.
 #[derive(Default)]
@@ -181,7 +182,15 @@ impl Review {
         tallies
     }
 
-    fn verdict(self, profile: Profile, case: &Case) -> Option<Verdict> {
+    fn verdict(mut self, profile: Profile, case: &Case) -> Option<Verdict> {
+        // A weak address can be wrong in every run of an unstable case, and so differ in none.
+        if self.unstable.count > 0 {
+            let changing: HashSet<_> = self.unstable.mismatches.iter().map(|it| it.slot).collect();
+            let steady = self.wrong.mismatches.iter();
+            steady
+                .filter(|it| !changing.contains(&it.slot))
+                .for_each(|&mismatch| self.unstable.add(|| mismatch));
+        }
         let unlike_object = if self.objects_erred {
             Evidence::default()
         } else {

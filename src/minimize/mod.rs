@@ -21,6 +21,8 @@ mod tests;
 mod threads;
 mod values;
 
+pub use refit::refilled;
+
 use crate::case::Case;
 use search::Search;
 

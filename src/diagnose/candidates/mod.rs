@@ -118,15 +118,18 @@ pub fn candidates(
         list.other_textures(state, texture, lanes);
         list.address_modes();
         list.sampler_settings();
+    }
+    // Many changes of memory give zeros by accident, so the plain account comes before them.
+    list.add("the fetch returns zeros", Area::Kernel, None, |it| {
+        it.constant = Some([0; 4])
+    });
+    if instruction.op != Op::Load {
         list.images();
         list.faces();
         list.formats();
         list.rows();
         list.coordinates();
     }
-    list.add("the fetch returns zeros", Area::Kernel, None, |it| {
-        it.constant = Some([0; 4])
-    });
     list.all
 }
 

@@ -11,6 +11,7 @@ fn explained(fault: &'static str, case: &Case) -> String {
     let mut bench = Simulated::new(fault);
     let subject = bench.subject(case);
     let mut explanation = Explanation::new(&subject);
+    explanation.narrow(&subject, &mut bench);
     explanation.experiment(&subject, &mut bench);
     said(&subject, &explanation)
 }
@@ -148,6 +149,29 @@ fn each_planted_change_is_found_in_generated_cases() {
             "{fault}: {found:?}"
         );
     }
+}
+
+#[test]
+fn changes_that_one_texel_cannot_tell_apart_are_not_passed_off_as_one() {
+    let case = "version = 1
+        texture = { resource = 'array', format = 'f32', extent = [2], values = [0, 1] }
+        sampler = { address = ['mirror'], normalized = true }
+        fetch = { at = [[1.25]] }";
+    let case: Case = case.parse().unwrap();
+    let subject = Simulated::new("reference-mismatch").subject(&case);
+    let unsure = said(&subject, &Explanation::new(&subject));
+    assert_says(
+        &unsure,
+        &[
+            "or a change that gives the same values",
+            "mirror acts as wrap",
+        ],
+    );
+    let narrowed = explained("reference-mismatch", &case);
+    assert_says(
+        &narrowed,
+        &["Likely driver: through a reference, mirror acts as wrap."],
+    );
 }
 
 const PITCHED: &str = "version = 1

@@ -99,7 +99,7 @@ pub fn figure(subject: &Subject, worked: &Worked) -> Option<String> {
         14.0 + 3.0 * band,
     ];
     let basis = if subject.deviation().is_some() {
-        "the documents'"
+        "one that the documents allow"
     } else {
         "the model's"
     };
