@@ -176,6 +176,10 @@ fn remedy(deviation: Deviation) -> (Cause, &'static str) {
             Cause::Driver,
             "set the reference's mip filter to point before binding pitched memory, or use an object",
         ),
+        Deviation::GradientOverwritesLanes => (
+            Cause::Compiler,
+            "make the gradient fetch outside the divergent branch, or give an explicit level",
+        ),
         Deviation::PitchNotReadBack => (Cause::Driver, "keep a copy of the pitch on the host"),
         Deviation::ViewFormatNoneRefused => (
             Cause::Driver,

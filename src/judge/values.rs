@@ -113,7 +113,9 @@ impl Review {
                 else {
                     continue;
                 };
-                if lead_index == index && stale.explains(run, slot, got) {
+                let overwritten =
+                    model.is_overwritten(slot, got) || model.is_overwritten(slot, theirs);
+                if overwritten || (lead_index == index && stale.explains(run, slot, got)) {
                     continue;
                 }
                 evidence.add(|| {

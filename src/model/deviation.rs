@@ -8,8 +8,8 @@ mod tests;
 
 use super::documented;
 use crate::case::{
-    Address, Binding, Bound, Case, Failure, Fetch, Filter, Float, Instruction, Op, Point, Query,
-    Readback, Shape, Source, Texture, named_enum,
+    Address, Binding, Bound, Branch, Case, Failure, Fetch, Filter, Float, Instruction, Op, Point,
+    Query, Readback, Shape, Source, Texture, named_enum,
 };
 
 named_enum!(Deviation {
@@ -17,8 +17,9 @@ named_enum!(Deviation {
     NegativeOffsetBorder = "negative-offset-border",
     CubeViewCountsFaces = "cube-view-counts-faces",
     StaleMipFilter = "stale-mip-filter",
-ViewFormatNoneRefused = "view-format-none-refused",
-QueryNotFound =  "query-not-found",
+    GradientOverwritesLanes = "gradient-overwrites-lanes",
+    ViewFormatNoneRefused = "view-format-none-refused",
+    QueryNotFound = "query-not-found",
     BorderNotReadBack = "border-not-read-back",
     MissingViewReadBack = "missing-view-read-back",
     PitchNotReadBack = "pitch-not-read-back",
@@ -38,6 +39,9 @@ impl Deviation {
             }
             Self::StaleMipFilter => {
                 "a reference that goes from a mipmapped array to pitched memory keeps its linear mip filter, so a point fetch passes through the filter's arithmetic"
+            }
+            Self::GradientOverwritesLanes => {
+                "a gradient fetch from a 3D texture or cubemap, in one arm of a divergent branch, can overwrite the results of another arm's fetch"
             }
             Self::ViewFormatNoneRefused => {
                 "a view that keeps its array's format by naming the format NONE is refused"
@@ -60,6 +64,7 @@ impl Deviation {
             Self::NegativeOffsetBorder => "PTX-3",
             Self::CubeViewCountsFaces => "VIEW-4",
             Self::StaleMipFilter => "REF-11",
+            Self::GradientOverwritesLanes => "PTX-1",
             Self::ViewFormatNoneRefused => "VIEW-2",
             Self::QueryNotFound => "PTX-10",
             Self::BorderNotReadBack | Self::PitchNotReadBack => "OBJ-9",
@@ -123,6 +128,16 @@ fn second_axis(source: &Source, instruction: &Instruction) -> Option<Deviation> 
     } else {
         (sampler.filter == Filter::Linear).then_some(Deviation::UnusedAxisBorder)
     }
+}
+
+/// Whether a fetch shares a divergent branch with one that the driver does in a routine of its
+/// own, which can leave old register contents in this one's results.
+pub fn may_be_overwritten(case: &Case, fetch: &Fetch) -> bool {
+    let calls_routine =
+        |fetch: &Fetch| fetch.instruction.op == Op::Grad && case.shape_of(fetch).coordinates() == 3;
+    case.kernel.branch == Branch::Divergent
+        && !calls_routine(fetch)
+        && case.fetches.iter().any(calls_routine)
 }
 
 /// The deviation that makes a valid case fail in this way.

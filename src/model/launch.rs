@@ -131,7 +131,7 @@ impl<'a> Lane<'a> {
                 deviation,
                 exact: false,
             })
-        } else if words == [UNWRITTEN; 4] {
+        } else if words[..used].iter().all(|&word| word == UNWRITTEN) {
             Grade::Wrong
         } else if allowed.is_anything(used) {
             Grade::Open
@@ -313,8 +313,37 @@ impl<'a> LaunchModel<'a> {
             .map_or(words, |math| math.settle(words))
     }
 
+    /// Whether a slot shows the deviation `gradient-overwrites-lanes`. Old register contents can
+    /// be anything, but a single flipped bit is still left to be a finding.
+    pub fn is_overwritten(&self, slot: usize, words: [u32; 4]) -> bool {
+        let exposed = |read: Read| deviation::may_be_overwritten(self.case, self.lane(&read).fetch);
+        let flipped = |(right, got): (u32, u32)| (right ^ got).count_ones();
+        self.schedule.slot_reads(slot).any(exposed)
+            && self
+                .answer(slot)
+                .into_iter()
+                .zip(self.settle(words))
+                .map(flipped)
+                .sum::<u32>()
+                > 1
+    }
+
     /// `words` is padded with zeros.
     pub fn grade(&self, profile: Profile, slot: usize, words: [u32; 4]) -> Grade {
+        match self.grade_by_oracle(profile, slot, words) {
+            Grade::Wrong | Grade::Inexact
+                if words[0] != UNWRITTEN && self.is_overwritten(slot, words) =>
+            {
+                Grade::Deviates {
+                    deviation: Deviation::GradientOverwritesLanes,
+                    exact: false,
+                }
+            }
+            grade => grade,
+        }
+    }
+
+    fn grade_by_oracle(&self, profile: Profile, slot: usize, words: [u32; 4]) -> Grade {
         if self.case.kernel.arithmetic.is_some() {
             return self.grade_arithmetic(profile, slot, self.settle(words));
         }
