@@ -3,7 +3,7 @@
 use super::{
     Campaign, Event, Isolated, Plan, Shard, Stats, Stop, Workload, interrupted, record::Record,
 };
-use crate::driver::OpenError;
+use crate::driver::{DriverName, OpenError};
 use std::{
     fs,
     path::PathBuf,
@@ -14,7 +14,7 @@ use std::{
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);
 /// Cases for each shaped kernel, and for each set of textures. On a GPU a kernel costs as much as a
 /// thousand cases and an upload as much as three. On the simulator neither costs much.
-const REUSE: [u64; 2] = [8192, 16];
+const REUSE: [u64; 2] = [4096, 16];
 const SIMULATED_REUSE: [u64; 2] = [8, 2];
 /// More than this only wait for the submitting thread.
 const MOST_THREADS: usize = 12;
@@ -92,7 +92,10 @@ impl Assignment {
         }
     }
 
-    fn plan(&self, simulated: bool, first_batch: u64) -> Plan {
+    fn plan(&self, device: &Isolated, first_batch: u64) -> Plan {
+        let simulated = device.info.environment.simulated;
+        let precompiles =
+            device.settings.driver == DriverName::Cuda && self.workload == Workload::Mixed;
         let cores = thread::available_parallelism().map_or(1, usize::from) / self.places as usize;
         let [cases_per_kernel, siblings] = if simulated { SIMULATED_REUSE } else { REUSE };
         Plan {
@@ -105,6 +108,7 @@ impl Assignment {
             threads: self
                 .threads
                 .unwrap_or(cores.saturating_sub(1).clamp(1, MOST_THREADS)),
+            precompile_on: precompiles.then(|| device.settings.clone()),
             corpus: self.corpus.clone(),
             workload: self.workload,
         }
@@ -121,7 +125,7 @@ impl Assignment {
         (record.uuid, record.environment) =
             (device.info.uuid.clone(), device.info.environment.clone());
         record.profile = device.oracle.profile.to_string();
-        let plan = self.plan(record.environment.simulated, record.next_batch);
+        let plan = self.plan(&device, record.next_batch);
         if record.next_batch > 0 {
             observe(
                 &Event::Note(format!(

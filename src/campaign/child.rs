@@ -261,6 +261,10 @@ pub fn serve_if_child() -> Option<Served> {
                 let outcome = isolated::run_trials(&mut served, &case, trials, recording.as_ref());
                 served.link.send(&Report::Outcome(outcome.into()));
             }
+            Ok(Order::Compile(ptx, options)) => {
+                drop(served.runner.device.module(&ptx, &options));
+                served.link.send(&Report::Finished);
+            }
             Ok(Order::Fuzz(plan, known)) => worker::fuzz(&mut served, &plan, known),
             Ok(Order::LibFuzz) => return Some(served),
             Ok(Order::Count(_) | Order::Open(_) | Order::GoOn(_) | Order::Finish) => {}

@@ -74,14 +74,15 @@ impl Coverage {
         features.pairs().any(|pair| !self.seen[pair])
     }
 
-    /// Keeps the input if it has a new pair, and says whether it did.
+    /// Says whether the input has a new pair, and if so keeps it for variations.
     pub fn add(&mut self, input: &Input, features: Features) -> bool {
         let new = features
             .pairs()
             .filter(|&pair| !std::mem::replace(&mut self.seen[pair], true))
             .count();
-        if new > 0 {
-            self.pairs += new as u64;
+        self.pairs += new as u64;
+        // Variations of a case with thousands of objects would take a quarter of the time.
+        if new > 0 && !features.names().any(|name| name == "many-objects") {
             self.corpus.push(Arc::new(*input));
         }
         new > 0
@@ -116,7 +117,7 @@ pub fn batch(plan: &Plan, batch: u64, coverage: &Coverage) -> Vec<Input> {
         random.fill(&mut input);
         let sibling = inputs.last().filter(|_| number % plan.siblings > 0);
         if sibling.is_none() {
-            parent = coverage.pick(&mut random).filter(|_| random.one_in(16));
+            parent = coverage.pick(&mut random).filter(|_| random.one_in(32));
         }
         if let Some(parent) = parent {
             // Keep seven bytes in eight: most of the rare features, in new company.

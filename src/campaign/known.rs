@@ -21,8 +21,8 @@ pub struct Symptom {
     in_getter: bool,
 }
 
-impl Symptom {
-    pub fn of(finding: &Finding) -> Self {
+impl From<&Finding> for Symptom {
+    fn from(finding: &Finding) -> Self {
         Self {
             kind: finding.kind,
             code: finding.code(),
@@ -30,7 +30,9 @@ impl Symptom {
             in_getter: finding.readback.is_some(),
         }
     }
+}
 
+impl Symptom {
     /// Whether one cause could give both. A wrong value is of one kind or another according to
     /// its size, its binding and whether a second run saw it.
     pub fn resembles(self, other: Self) -> bool {
@@ -58,7 +60,7 @@ pub struct Known {
 impl Known {
     pub fn new(case: &Case, finding: &Finding, faults: bool) -> Self {
         Self {
-            symptom: Symptom::of(finding),
+            symptom: Symptom::from(finding),
             features: features::of(&case.alone()),
             faults,
         }

@@ -2,7 +2,7 @@
 
 use super::{Known, Outcome, Plan, Settings, Stats, Trials};
 use crate::{
-    case::{Case, Observation},
+    case::{Case, Compile, Observation},
     driver::{DeviceInfo, OpenError},
 };
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
@@ -21,6 +21,8 @@ pub enum Order {
     Open(Settings),
     /// With a recording to compare against, if any. The answer is [`Report::Outcome`].
     Run(Box<Case>, Trials, Option<Observation>),
+    /// Load this PTX and drop it. The answer is [`Report::Finished`].
+    Compile(String, Compile),
     /// Run a campaign, until [`Report::Finished`].
     Fuzz(Plan, Vec<Known>),
     /// Return to libFuzzer's own loop.

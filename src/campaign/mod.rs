@@ -12,6 +12,7 @@ mod known;
 pub mod libfuzzer;
 mod link;
 pub mod merge;
+mod precompile;
 pub mod record;
 mod reproduce;
 mod stats;

@@ -80,7 +80,7 @@ impl Prober<'_> {
         let outcome = self.device.order(case, trials, timeout, None)?;
         let resembles = outcome
             .finding()
-            .is_some_and(|finding| Symptom::of(finding).resembles(self.symptom));
+            .is_some_and(|finding| Symptom::from(finding).resembles(self.symptom));
         Ok(resembles.then_some(outcome))
     }
 

@@ -79,7 +79,7 @@ impl<'a> Campaign<'a> {
         let explains = |finding| {
             self.causes
                 .iter()
-                .any(|(known, ..)| known.may_explain(features, Symptom::of(finding)))
+                .any(|(known, ..)| known.may_explain(features, Symptom::from(finding)))
         };
         suspect.outcome.finding().is_some_and(explains)
     }
@@ -249,7 +249,7 @@ impl<'a> Campaign<'a> {
 
         let reproduced = Prober {
             device: &mut self.device,
-            symptom: Symptom::of(finding),
+            symptom: Symptom::from(finding),
         }
         .reproduce(suspect, history);
         let triaged = match reproduced {

@@ -58,7 +58,7 @@ pub fn file_of(device: &Isolated, case: &Case, outcome: &Outcome) -> CaseFile {
 /// process. Gives nothing if the outcome is no finding, or a hang or leak that does not recur.
 pub fn shrink(device: &mut Isolated, case: Case, outcome: Outcome) -> Option<Triaged> {
     let prober = Prober {
-        symptom: Symptom::of(outcome.finding()?),
+        symptom: Symptom::from(outcome.finding()?),
         device,
     };
     let mut triage = Triage {
@@ -206,7 +206,7 @@ impl Triage<'_> {
     }
 
     fn adopt(&mut self, case: Case, outcome: Outcome) {
-        self.prober.symptom = outcome.finding().map_or(self.prober.symptom, Symptom::of);
+        self.prober.symptom = outcome.finding().map_or(self.prober.symptom, Symptom::from);
         (self.case, self.outcome) = (case, outcome);
     }
 

@@ -2,12 +2,13 @@
 //! while the others generate and judge.
 
 use super::{
-    Known, Outcome, Stats,
+    Known, Outcome, Settings, Stats,
     child::Served,
     inputs::{self, Coverage},
     journal::Input,
     known::Symptom,
     link::{Link, Order, Report, Suspect},
+    precompile::Precompiler,
     resident_bytes, store,
 };
 use crate::{
@@ -57,6 +58,8 @@ pub struct Plan {
     pub siblings: u64,
     /// Threads that generate and judge.
     pub threads: usize,
+    /// The device on which to compile ahead, if that pays.
+    pub precompile_on: Option<Settings>,
     pub corpus: Option<PathBuf>,
     pub workload: Workload,
 }
@@ -101,6 +104,7 @@ struct Shared<'a> {
     /// Held while a suspect waits for its answer. It also counts how often each cause recurred.
     answers: Mutex<(Receiver<Vec<Known>>, Vec<u64>)>,
     finishing: Arc<AtomicBool>,
+    precompiler: Option<Precompiler>,
     spare_staging: (Sender<Staging>, Receiver<Staging>),
 }
 
@@ -117,6 +121,7 @@ pub(super) fn fuzz(served: &mut Served, plan: &Plan, known: Vec<Known>) {
         known: RwLock::new(known),
         answers: Mutex::new((answers, Vec::new())),
         finishing: Arc::default(),
+        precompiler: plan.precompile_on.clone().map(Precompiler::start),
         spare_staging: unbounded(),
     };
     for _ in 0..STAGING_BUFFERS {
@@ -303,7 +308,11 @@ impl Shared<'_> {
                 case.steps.insert(0, LEAK_PROBE);
             }
             batch.inputs.push(input);
-            batch.cases.push(Prepared::new(case, &self.info));
+            let prepared = Prepared::new(case, &self.info);
+            self.precompiler
+                .iter()
+                .for_each(|ahead| ahead.expect(&prepared));
+            batch.cases.push(prepared);
         }
         self.stats.lock().expect(UNPOISONED).skipped += skipped;
         batch
@@ -346,7 +355,7 @@ impl Shared<'_> {
             .read()
             .expect(UNPOISONED)
             .iter()
-            .position(|known| known.may_explain(features, Symptom::of(finding)));
+            .position(|known| known.may_explain(features, Symptom::from(finding)));
         if let Some(cause) = cause {
             recurrences.resize(recurrences.len().max(cause + 1), 0);
             recurrences[cause] += 1;

@@ -114,7 +114,7 @@ impl<'a> Run<'a> {
             let mut needs = cause.starts.iter().chain([&cause.known.features]);
             let hurried =
                 shrinks > MOST_CAREFUL_SHRINKS || cause.known.faults || finding.deviation.is_some();
-            let explains = |features| cause.known.may_explain(features, finding);
+            let explains = |features| cause.known.may_explain(features, finding.into());
             (hurried && explains(features))
                 || (explains(cause.known.features)
                     && needs.any(|needed| needed.is_subset(features)))

@@ -84,9 +84,8 @@ impl Runner {
     /// Whether a case would wait for a kernel that few other cases will use.
     pub fn needs_new_shaped_kernel(&self, prepared: &Prepared) -> bool {
         prepared
-            .passes
-            .iter()
-            .any(|pass| self.modules.lacks_shaped(&pass.program))
+            .programs()
+            .any(|program| self.modules.lacks_shaped(program))
     }
 
     pub fn prepare(&self, case: Case) -> Prepared {

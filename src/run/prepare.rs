@@ -102,6 +102,10 @@ impl Prepared {
         self.workload = self.launches * schedule.fetches() + self.staging_bytes() / 64;
     }
 
+    pub fn programs(&self) -> impl Iterator<Item = &Program> {
+        self.passes.iter().map(|pass| &pass.program)
+    }
+
     /// The most staging that the case can take.
     pub(super) fn staging_bytes(&self) -> usize {
         let uploads = self
