@@ -172,9 +172,9 @@ impl Inquiry<'_> {
                     .into(),
             );
         }
-        if errors.loads > 0 && errors.wrong_loads == 0 {
+        if errors.loads_are_wrong == Some(false) {
             self.evidence.push("the case's own plain loads of memory are clean, so the errors arise in the texture path".into());
-        } else if errors.wrong_loads > 0 {
+        } else if errors.loads_are_wrong == Some(true) {
             self.evidence.push(
                 "plain loads are wrong too, so the errors are not the texture path's alone".into(),
             );

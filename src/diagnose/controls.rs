@@ -81,6 +81,11 @@ pub fn controls(subject: &Subject, bench: &mut dyn Bench) -> Vec<Experiment> {
     unoptimized.kernel.compile.optimization = 0;
     let planned = [
         ("in a fresh process", Kind::FreshProcess, Ok(case.clone())),
+        (
+            "by plain loads of the same memory",
+            Kind::PlainLoad,
+            plain_loads(case),
+        ),
         ("with optimization off", Kind::Unoptimized, Ok(unoptimized)),
         (
             "through an object",
@@ -92,17 +97,20 @@ pub fn controls(subject: &Subject, bench: &mut dyn Bench) -> Vec<Experiment> {
             Kind::Reference,
             Ok(through(Binding::Reference)),
         ),
-        (
-            "by plain loads of the same memory",
-            Kind::PlainLoad,
-            plain_loads(case),
-        ),
     ];
     let run = |(name, kind, variant): (&str, Kind, Result<Case, String>)| {
         if kind == Kind::FreshProcess {
             lab.bench.refresh();
         }
-        let outcome = variant.map_or_else(Outcome::NotRun, |variant| lab.try_out(&variant));
+        let outcome = match variant {
+            Err(reason) => Outcome::NotRun(reason),
+            // This is the case itself, which has just failed.
+            Ok(same) if same == *case && kind != Kind::FreshProcess => Outcome::Fails(Frequency {
+                failures: 1,
+                trials: 1,
+            }),
+            Ok(variant) => lab.try_out(&variant),
+        };
         Experiment {
             name: name.into(),
             kind,

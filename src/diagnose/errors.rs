@@ -21,9 +21,8 @@ pub struct Errors {
     pub analysis: Analysis,
     /// Whether every wrong fetch reads a single texel, so that no filter is involved.
     pub single_tap: bool,
-    /// The case's own plain loads that were held against the model, and how many were wrong.
-    pub loads: usize,
-    pub wrong_loads: usize,
+    /// Whether any of the case's own plain loads was wrong, if it has some and that is known.
+    pub loads_are_wrong: Option<bool>,
 }
 
 /// Looks at the launches of the first wrong step.
@@ -43,20 +42,14 @@ pub fn gather(subject: &Subject) -> Option<Errors> {
     let mut errors = Errors {
         analysis: Analysis::default(),
         single_tap: true,
-        loads: 0,
-        wrong_loads: 0,
+        loads_are_wrong: None,
     };
     for (number, run) in (0..).zip(runs) {
         let wrong = wrong_slots(subject, finding, &state, &model, run);
-        errors.loads += run
-            .words
-            .slots(model.schedule.width())
-            .filter(|&(slot, _)| is_load(slot))
-            .count();
         for (slot, expected, got) in wrong {
             let (position, taps) = position(case, &state, &model, slot);
             errors.single_tap &= taps == 1 && case.kernel.arithmetic.is_none();
-            errors.wrong_loads += usize::from(is_load(slot));
+            errors.loads_are_wrong = errors.loads_are_wrong.or(is_load(slot).then_some(true));
             last_slot = last_slot.max(slot);
             words.extend(
                 expected
@@ -73,6 +66,11 @@ pub fn gather(subject: &Subject) -> Option<Errors> {
     }
     // Where only the first errors were kept, only the reads up to them were exposed.
     let is_cut = finding.wrong > finding.mismatches.len() as u64;
+    // A large observation keeps few of its right results, but every wrong one unless it is cut.
+    let has_loads = (0..model.schedule.slots().min(SAMPLED_READS)).any(is_load);
+    errors.loads_are_wrong = errors
+        .loads_are_wrong
+        .or((has_loads && !is_cut).then_some(false));
     let slots = if is_cut {
         last_slot + 1
     } else {

@@ -178,8 +178,12 @@ pub fn layout(layout: &Layout) -> String {
         Resource::Array => format!("a {shape} array"),
         Resource::Mipmapped => format!("a mipmapped {shape} array"),
     };
+    let plural = if extent == ["1"] { "" } else { "s" };
     let details = [
-        Some(format!("{kind} of {} {format} texels", extent.join(" x "))),
+        Some(format!(
+            "{kind} of {} {format} texel{plural}",
+            extent.join(" x ")
+        )),
         (channels > 1).then(|| format!("{channels} channels")),
         shape.is_layered().then(|| count(layers, "layer")),
         (resource == Resource::Mipmapped).then(|| count(levels, "level")),

@@ -16,7 +16,7 @@ const MOST_TRIALS: u32 = 400;
 /// This many failures tell the frequency well enough.
 const ENOUGH_FAILURES: u32 = 20;
 const PATIENCE: Duration = Duration::from_secs(5);
-/// Addresses can recur only between runs, so a slow unstable case gets this many all the same.
+/// Addresses can recur only between runs, so a slow unstable case gets this many, within a minute.
 const LEAST_UNSTABLE_TRIALS: u32 = 3;
 /// How many results of each launch the model predicts when nothing was observed.
 const PREDICTED_SLOTS: usize = 4096;
@@ -192,7 +192,8 @@ impl Subject {
             && faults < 2
             && frequency.trials < MOST_TRIALS
             && frequency.failures < ENOUGH_FAILURES
-            && (start.elapsed() < PATIENCE || frequency.trials < least)
+            && (start.elapsed() < PATIENCE
+                || (frequency.trials < least && start.elapsed() < 12 * PATIENCE))
         {
             if !case.earlier.is_empty() {
                 bench.refresh();

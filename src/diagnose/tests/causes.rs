@@ -4,6 +4,7 @@ use super::{Simulated, assert_says, named, said};
 use crate::{
     case::{Case, CaseFile, Observed, UNWRITTEN, Words},
     diagnose::{Explanation, Subject},
+    judge::condense,
     testing,
 };
 
@@ -101,7 +102,10 @@ fn strided_reads_flip_single_bits_in_the_texture_path() {
         ],
     );
     let mut bench = Simulated::new("strided-read");
-    let subject = bench.subject(&case);
+    let mut subject = bench.subject(&case);
+    // As a file would hold it: the wrong results, and only a few of the right ones.
+    subject.observation = condense(&case, subject.observation, &subject.verdict);
+    subject.recurrences.clear();
     let phrases = [
         "Likely hardware: single bits",
         "(unstable)",

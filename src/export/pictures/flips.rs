@@ -1,7 +1,7 @@
 //! The histogram of flipped bits.
 
 use super::{MARK, OUTLINE, Svg, WRONG};
-use crate::diagnose::bits::Analysis;
+use crate::diagnose::{bits::Analysis, spell};
 
 const BAR: f64 = 22.0;
 const HEIGHT: f64 = 64.0;
@@ -40,8 +40,8 @@ pub fn figure(analysis: &Analysis) -> String {
         }
     }
     let caption = format!(
-        "Flips of each bit in {} wrong words: orange from 0 to 1, blue from 1 to 0.",
-        analysis.errors
+        "Flips of each bit in {}: orange from 0 to 1, blue from 1 to 0.",
+        spell::count(analysis.errors, "wrong word")
     );
     super::figure(
         &svg.finish([32.0 * BAR, TOP + HEIGHT + 22.0], "Flipped bits"),

@@ -3,7 +3,10 @@
 use super::{NEUTRAL, OUTLINE, Scale, Svg, WRONG, short};
 use crate::{
     case::State,
-    diagnose::{Origin, Subject, Worked, right_words, spell::Number},
+    diagnose::{
+        Origin, Subject, Worked, right_words,
+        spell::{Number, count},
+    },
     model::LaunchModel,
 };
 use std::collections::BTreeMap;
@@ -104,8 +107,8 @@ pub fn figure(subject: &Subject, worked: &Worked) -> Option<String> {
         "the model's"
     };
     let caption = format!(
-        "Word {word}, in {} of the launch's {} results, wrong ones in orange. The expected value is {basis}.",
-        cells.len(),
+        "Word {word} of {} out of {}, wrong ones in orange. The expected value is {basis}.",
+        count(cells.len(), "result"),
         subject.case.schedule().slots()
     );
     Some(super::figure(
