@@ -112,6 +112,13 @@ impl Folder {
         text
     }
 
+    /// Copies a case without its recorded results.
+    pub fn copy_unrecorded(&self, name: &str) {
+        let text = self.copy_case(name);
+        let case = text.split("[observed]").next().unwrap();
+        self.write(&format!("{name}.toml"), case);
+    }
+
     /// The files directly in a subfolder, hidden ones too, by name.
     pub fn files(&self, folder: &str) -> Vec<PathBuf> {
         let entries = fs::read_dir(self.path(folder)).into_iter().flatten();

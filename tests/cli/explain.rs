@@ -75,7 +75,7 @@ fn a_title_cannot_steer_the_terminal() {
 #[test]
 fn what_cannot_be_checked_exits_2() {
     let folder = Folder::new();
-    folder.copy_case("shared-texel");
+    folder.copy_unrecorded("shared-texel");
     folder
         .run("explain missing.toml")
         .exits(2)

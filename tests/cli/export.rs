@@ -64,7 +64,7 @@ fn cuda_h_every_planted_fault_goes_from_fuzzing_to_a_c_program() {
 #[ignore = "needs cuda.h"]
 fn cuda_h_the_report_says_whether_the_program_failed_too() {
     let folder = Folder::new();
-    folder.copy_case("border-as-clamp");
+    folder.copy_unrecorded("border-as-clamp");
     let export = |arguments: &str, fault: &str| {
         let mut command = folder.command(&format!("export {arguments} --driver"));
         Ran::from(
