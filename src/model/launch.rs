@@ -85,6 +85,22 @@ impl<'a> Lane<'a> {
         })
     }
 
+    /// Hopper's other answers, for the rare fetch that depends on its neighbours in the warp.
+    fn in_other_lanes(&self, index: usize) -> Vec<[u32; 4]> {
+        hopper::Unit::in_other_lanes(
+            self.source,
+            self.fetch.instruction,
+            &self.fetch.point(index),
+        )
+    }
+
+    fn fits_another_lane(&self, index: usize, words: [u32; 4]) -> bool {
+        self.in_other_lanes(index).into_iter().any(|mut other| {
+            other[self.used()..].fill(0);
+            other == words
+        })
+    }
+
     fn load(&self, point: &Point) -> [u32; 4] {
         let layout = &self.source.layout;
         let texel =
@@ -153,6 +169,7 @@ impl<'a> Lane<'a> {
                 exact: true,
             },
             _ if same => Grade::Exact,
+            _ if self.fits_another_lane(index, words) => Grade::Bounded,
             Grade::Wrong => Grade::Wrong,
             _ => Grade::Inexact,
         }
@@ -354,6 +371,11 @@ impl<'a> LaunchModel<'a> {
         }
     }
 
+    fn depends_on_lanes(&self, slot: usize) -> bool {
+        let mut reads = self.schedule.slot_reads(slot);
+        reads.any(|read| !self.lane(&read).in_other_lanes(read.point).is_empty())
+    }
+
     fn grade_arithmetic(&self, profile: Profile, slot: usize, words: [u32; 4]) -> Grade {
         let answer = (profile == Profile::Hopper).then(|| self.answer(slot));
         if answer == Some(words) {
@@ -361,6 +383,7 @@ impl<'a> LaunchModel<'a> {
         }
         match (self.promised(slot), answer) {
             (Some(promised), _) if promised != words => Grade::Wrong,
+            (_, Some(_)) if self.depends_on_lanes(slot) => Grade::Open,
             (_, Some(_)) => Grade::Inexact,
             (Some(_), None) => Grade::Exact,
             (None, None) => Grade::Open,

@@ -30,7 +30,8 @@ use crate::case::{Case, Limits, Misuse, State, Step};
 #[non_exhaustive]
 pub struct Expected {
     /// The bits of the four results, with 0 for those that the kernel does not use. After
-    /// arithmetic in the kernel, one NaN stands for any.
+    /// arithmetic in the kernel, one NaN stands for any. An anisotropic sum of floats can, very
+    /// rarely, round differently in some lanes of a warp: see `docs/gradients.md`.
     pub words: [u32; 4],
 }
 

@@ -6,6 +6,9 @@ use crate::case::Address;
 const POSITION_BITS: u32 = 9;
 const HALF_TEXEL: i64 = 1 << (POSITION_BITS - 1);
 
+/// Indices saturate here, which only an offset past the widest mirrored textures can show.
+const LARGEST_INDEX: i32 = (1 << 18) - 1;
+
 /// NaN and subnormal coordinates act as 0.
 #[inline]
 pub fn coordinate(value: f32) -> f64 {
@@ -113,7 +116,7 @@ impl Axis {
             Address::Border => return None,
             Address::Wrap => index.rem_euclid(extent),
             Address::Mirror => {
-                let folded = index.rem_euclid(2 * extent);
+                let folded = index.min(LARGEST_INDEX).rem_euclid(2 * extent);
                 folded.min(2 * extent - 1 - folded)
             }
         };

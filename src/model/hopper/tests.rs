@@ -1,6 +1,7 @@
 use super::reciprocal::reciprocal;
 use super::{ONE, Unit, srgb};
 use crate::case::{Case, CaseFile, Limits, Op, Point, Resource, State};
+use crate::model::{Grade, LaunchModel, Profile};
 use crate::testing::{FAMILIES, random_cases, recordings};
 
 fn assert_matches_recording(name: &str, file: &CaseFile) {
@@ -37,6 +38,25 @@ fn every_recorded_corner_matches_bit_for_bit() {
     for path in paths {
         assert_matches_recording(&path.display().to_string(), &CaseFile::read(&path).unwrap());
     }
+}
+
+#[test]
+fn only_the_sum_of_another_lane_passes_in_place_of_the_usual_one() {
+    let file = CaseFile::parse(include_str!(
+        "../../../tests/data/anisotropy-depends-on-lane.toml"
+    ))
+    .unwrap();
+    let recorded = file.observed.unwrap().observation.runs[0]
+        .words
+        .get(7, 4)
+        .unwrap();
+    let state = State::new(&file.case);
+    let model = LaunchModel::new(&state);
+    let grade = |words| model.grade(Profile::Hopper, 7, words);
+    assert_eq!(grade(model.answer(7)), Grade::Exact);
+    assert_eq!(grade(recorded), Grade::Bounded);
+    let [red, green, blue, alpha] = recorded;
+    assert_eq!(grade([red, green + 0x2000, blue, alpha]), Grade::Inexact);
 }
 
 #[test]

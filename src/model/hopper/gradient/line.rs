@@ -44,15 +44,23 @@ impl Line {
     }
 
     /// Shares out `centre`'s weight. Each rounding error is carried on to the next probe.
-    /// The adder takes `batch` probes at a time.
+    /// The adder takes `batch` probes at a time. If that leaves a short batch, it comes last
+    /// unless `short_first`.
     #[inline]
-    pub fn probes(&self, centre: Probe, batch: u32, visit: &mut impl FnMut(&Probe)) {
+    pub fn probes(
+        &self,
+        centre: Probe,
+        batch: u32,
+        short_first: bool,
+        visit: &mut impl FnMut(&Probe),
+    ) {
         // A probe's weight has 8 bits, so small ones count in halves or quarters.
         let halvings = (WHOLE / self.inner_weight).ilog2().min(2);
         let end_weight = (WHOLE + 2 * self.inner_weight - self.count * self.inner_weight) / 2;
         let (mut given, mut given_before_batch) = (0, 0);
+        let first_full = if short_first { self.count % batch } else { 0 };
         for index in 0..self.count {
-            if index % batch == 0 {
+            if index % batch == first_full {
                 given_before_batch = given;
             }
             let so_far = (end_weight + index * self.inner_weight).min(WHOLE);

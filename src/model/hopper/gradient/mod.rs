@@ -28,6 +28,9 @@ pub struct Gradients {
     ratio_limit: i32,
     /// How many probes the filter adds at a time.
     batch: u32,
+    /// For the finer and the coarser level, whether a short batch of probes comes first. That
+    /// depends on the neighbouring lanes, not on the fetch.
+    pub short_first: [bool; 2],
 }
 
 impl Gradients {
@@ -44,6 +47,7 @@ impl Gradients {
                 _ => [texels(1); 3],
             },
             batch: if has_wide_texels(image) { 2 } else { 4 },
+            short_first: [false; 2],
             first_level: image.first_level,
             ratio_limit: match shape {
                 Shape::D1Layered | Shape::D3 => 0,
@@ -72,14 +76,17 @@ impl Gradients {
             (fine, fine_weight, ratio, fraction),
             (coarse, fraction, ratio - fine_weight.cast_signed(), 0),
         ];
-        for (level, weight, ratio, spacing) in lines {
+        for ((level, weight, ratio, spacing), short_first) in
+            lines.into_iter().zip(self.short_first)
+        {
             if weight > 0 {
                 let centre = Probe {
                     level,
                     weight,
                     ..centre
                 };
-                Line::new(ratio, ellipse.direction, spacing).probes(centre, self.batch, &mut visit);
+                let line = Line::new(ratio, ellipse.direction, spacing);
+                line.probes(centre, self.batch, short_first, &mut visit);
             }
         }
     }
