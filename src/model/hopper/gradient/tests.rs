@@ -37,7 +37,7 @@ fn line_along_x(ratio: i32, spacing: u32, weight: u32) -> Vec<(i32, u32)> {
         seat: Seat::default(),
     };
     let mut probes = Vec::new();
-    Line::new(ratio, [64, 0], spacing).probes(centre, 4, &mut |probe| {
+    Line::new(ratio, [64, 0], spacing).probes(centre, 4, false, &mut |probe| {
         assert!(probe.weight <= 256, "ratio {ratio}");
         probes.push((
             probe.seat.shift[0],
