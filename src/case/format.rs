@@ -35,8 +35,6 @@ named_enum!(Format {
 use Format::*;
 
 impl Format {
-    pub const PLAIN: [Self; 8] = [F32, U8, U32, S32, U16, S8, S16, F16];
-
     pub fn is_plain(self) -> bool {
         self <= F16
     }

@@ -14,7 +14,7 @@ pub fn drop_most(search: &mut Search) {
         search.change(|case| case.earlier = kept.to_vec())
     });
     // A launch that ruins the context may be blamed on a case after it.
-    search.to_fixed_point(|search| {
+    search.until_settled(|search| {
         if let [earlier @ .., last] = search.best.earlier.as_slice() {
             let (earlier, batched) = (earlier.to_vec(), search.best.batched && !earlier.is_empty());
             search.attempt(Case {

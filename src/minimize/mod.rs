@@ -44,8 +44,8 @@ pub fn minimize(case: Case, still_fails: &mut dyn FnMut(&Case) -> Trial) -> Case
     let mut search = Search::new(case, still_fails);
     earlier::drop_most(&mut search);
     sizes::shrink_if_slow(&mut search);
-    search.to_fixed_point(|search| {
-        search.to_fixed_point(|search| {
+    search.until_settled(|search| {
+        search.until_settled(|search| {
             removals::apply_all(search);
 
             edit::apply_all(search, &edits(&search.best));

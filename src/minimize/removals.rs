@@ -15,7 +15,7 @@ pub fn apply_all(search: &mut Search) {
             search.change(|case| case.steps = kept.to_vec())
         });
     }
-    search.to_fixed_point(|search| {
+    search.until_settled(|search| {
         edits(&search.best).iter().any(|edit| {
             let simpler = edit.applied(&search.best);
             simpler.is_some_and(|case| attempt_twice(search, case))

@@ -74,7 +74,7 @@ impl<'a> Search<'a> {
         self.attempt(candidate)
     }
 
-    pub fn to_fixed_point(&mut self, mut pass: impl FnMut(&mut Self)) {
+    pub fn until_settled(&mut self, mut pass: impl FnMut(&mut Self)) {
         loop {
             let before = self.improvements;
             pass(self);

@@ -94,7 +94,7 @@ fn sweep(search: &mut Search, index: usize) {
         let keep = |search: &mut Search, start, length| {
             search.change(|case| narrow(&mut case.fetches[index], axis, start, length))
         };
-        search.to_fixed_point(|search| {
+        search.until_settled(|search| {
             let count = count(search, axis);
             let mut lengths = SWEEP_PARTS.into_iter().map(|parts| count.div_ceil(parts));
             lengths.any(|length| {
