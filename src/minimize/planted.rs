@@ -14,11 +14,9 @@ fn assert_ends_at(fault: &str, names: &str) {
     let info = runner.device.info.clone();
     let oracle = Oracle::new(None, &info.environment, info.limits);
     let mut fails = |case: &Case| {
-        oracle
-            .judge(case, &runner.run(case))
-            .verdict
-            .finding()
-            .is_some()
+        let seen = runner.run(case);
+        assert!(!runner.is_ruined(), "{}", case.to_toml());
+        oracle.judge(case, &seen).verdict.finding().is_some()
     };
     // Running only the cases with the rarest of the features keeps this quick.
     let rarest = Features::from_names(names.split(' ').take(1)).unwrap();

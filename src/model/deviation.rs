@@ -130,13 +130,13 @@ fn second_axis(source: &Source, instruction: &Instruction) -> Option<Deviation> 
     }
 }
 
-/// Whether a fetch shares a divergent branch with one that the driver does in a routine of its
-/// own, which can leave old register contents in this one's results.
-pub fn may_be_overwritten(case: &Case, fetch: &Fetch) -> bool {
+/// Whether one arm of a divergent branch has a fetch that Hopper's driver does in a routine of its
+/// own. That routine can undo a fetch or load that lanes in another arm still wait for.
+pub fn gradient_overwrites_lanes(case: &Case) -> bool {
     let calls_routine =
         |fetch: &Fetch| fetch.instruction.op == Op::Grad && case.shape_of(fetch).coordinates() == 3;
     case.kernel.branch == Branch::Divergent
-        && !calls_routine(fetch)
+        && case.fetches.len() > 1
         && case.fetches.iter().any(calls_routine)
 }
 

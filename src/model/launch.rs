@@ -333,9 +333,8 @@ impl<'a> LaunchModel<'a> {
     /// Whether a slot shows the deviation `gradient-overwrites-lanes`. Old register contents can
     /// be anything, but a single flipped bit is still left to be a finding.
     pub fn is_overwritten(&self, slot: usize, words: [u32; 4]) -> bool {
-        let exposed = |read: Read| deviation::may_be_overwritten(self.case, self.lane(&read).fetch);
         let flipped = |(right, got): (u32, u32)| (right ^ got).count_ones();
-        self.schedule.slot_reads(slot).any(exposed)
+        deviation::gradient_overwrites_lanes(self.case)
             && self
                 .answer(slot)
                 .into_iter()

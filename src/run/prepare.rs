@@ -5,6 +5,7 @@ use crate::{
     case::{Binding, Case, Compile, Layout, State, Step},
     driver::DeviceInfo,
     kernel::{Program, record},
+    model::deviation::{self, Deviation},
 };
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ pub const JUNK: u8 = 0x5b;
 
 pub struct Prepared {
     pub case: Case,
-    /// What the device lacks.
+    /// Why this device cannot run it.
     pub(super) lacks: Option<String>,
     /// Each texture's first contents, as they lie on the device.
     pub(super) images: Vec<Arc<[u8]>>,
@@ -148,6 +149,16 @@ pub fn target_for(case: &Case, capability: u32) -> Option<u32> {
 }
 
 fn lacks(case: &Case, device: &DeviceInfo) -> Option<String> {
+    // What it overwrites can be an address.
+    if device.capability >= 90
+        && !device.environment.simulated
+        && deviation::gradient_overwrites_lanes(case)
+    {
+        return Some(format!(
+            "not launched, since the known deviation {} may fault the device",
+            Deviation::GradientOverwritesLanes
+        ));
+    }
     if target_for(case, device.capability).is_none() {
         return Some(format!(
             "{} cannot run a kernel for sm_{}",

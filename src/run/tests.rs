@@ -55,6 +55,18 @@ fn plain_calls_stand_in_for_pinned_memory() {
 }
 
 #[test]
+fn a_kernel_that_may_fault_a_hopper_gpu_is_not_launched_on_one() {
+    let case: Case = include_str!("../../crash-repros/gradient-overwrites-lanes.toml")
+        .parse()
+        .unwrap();
+    let mut runner = simulator("");
+    assert!(!runner.run(&case).runs.is_empty());
+    runner.device.info.environment.simulated = false;
+    let seen = runner.run(&case);
+    assert!(seen.runs.is_empty() && matches!(seen.failure, Some(Failure::Unsupported { .. })));
+}
+
+#[test]
 fn the_simulator_returns_the_recorded_bits() {
     assert_recordings_repeat(&mut simulator(""));
 }

@@ -99,6 +99,8 @@ fn assert_deviations_fail_as_reported(driver: PathBuf) {
         .map(|entry| entry.unwrap().path());
     let paths: Vec<_> = paths
         .filter(|path| path.extension().is_some_and(|ending| ending == "toml"))
+        // The simulator does not have this race, and on a GPU it is not launched.
+        .filter(|path| !path.ends_with("gradient-overwrites-lanes.toml"))
         .collect();
     assert!(!paths.is_empty());
     let export = |path: &PathBuf| {

@@ -69,7 +69,9 @@ fn another_value_under_the_same_conditions_is_a_finding() {
             } else if let Some(readback) = observation.readbacks.first_mut() {
                 readback.got = 12345;
             } else if let Words::All(words) = &mut observation.runs.last_mut().unwrap().words {
-                words[0] ^= 1 << 29;
+                // Its first result is already wrong, and its second is right.
+                let overwritten = deviation == Deviation::GradientOverwritesLanes;
+                words[if overwritten { 4 } else { 0 }] ^= 1 << 29;
             }
         });
         assert!(verdict.finding().is_some(), "{deviation}: {verdict:?}");
@@ -79,7 +81,10 @@ fn another_value_under_the_same_conditions_is_a_finding() {
 #[test]
 fn the_same_value_without_the_conditions_is_a_finding() {
     type Alteration = fn(&mut Case);
-    let alterations: [(Deviation, Alteration); 7] = [
+    let alterations: [(Deviation, Alteration); 8] = [
+        (Deviation::GradientOverwritesLanes, |case| {
+            case.fetches[1].instruction.op = Op::Tex
+        }),
         (Deviation::UnusedAxisBorder, |case| {
             case.textures[0].sampler.address[1] = Address::Clamp
         }),
