@@ -7,7 +7,7 @@ use super::{
     link::{Order, Report},
 };
 use crate::{
-    case::{Case, Observation, Observed},
+    case::{Case, CaseFile, Observation, Observed},
     driver::{DeviceInfo, OpenError},
     judge::{Changes, Finding, Judgement, Kind, Oracle, Verdict, condense},
 };
@@ -129,6 +129,8 @@ pub struct Isolated {
     /// The child, and whether it has run anything.
     child: Option<(Child, bool)>,
     faults: u32,
+    /// The first trial that faulted the device in another way than the failure under study.
+    pub other_fault: Option<CaseFile>,
 }
 
 impl Isolated {
@@ -141,6 +143,7 @@ impl Isolated {
             oracle,
             child: Some((child, false)),
             faults: 0,
+            other_fault: None,
         })
     }
 

@@ -1,6 +1,6 @@
 //! From a failure in a campaign to a case that fails by itself, in a fresh process.
 
-use super::{Isolated, Outcome, Stop, Trials, known::Symptom, link::Suspect};
+use super::{Isolated, Outcome, Stop, Trials, file_of, known::Symptom, link::Suspect};
 use crate::{
     case::{Case, Failure, MAX_EARLIER},
     judge::{Kind, Oracle},
@@ -81,6 +81,9 @@ impl Prober<'_> {
         let resembles = outcome
             .finding()
             .is_some_and(|finding| Symptom::from(finding).resembles(self.symptom));
+        if outcome.faulted && !resembles && self.device.other_fault.is_none() {
+            self.device.other_fault = Some(file_of(self.device, case, &outcome));
+        }
         Ok(resembles.then_some(outcome))
     }
 

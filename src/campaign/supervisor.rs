@@ -283,6 +283,14 @@ impl<'a> Campaign<'a> {
     /// Saves a finding, unless this run already has its cause.
     pub fn keep(&mut self, Triaged { file, known, stop }: Triaged) -> Result<(), Stop> {
         let facts = file.finding.clone().unwrap_or_default();
+        if let Some(other) = self.device.other_fault.take()
+            && let Some(path) = self.save(&other, store::save_original)
+        {
+            self.tell(Event::Note(format!(
+                "a trial faulted the device in another way; saved as {}",
+                path.display()
+            )));
+        }
         let is_the_cause = |(other, signature, _): &(Known, String, bool)| {
             let might_shrink_to_it =
                 !facts.minimized && other.may_explain(known.features, known.symptom);

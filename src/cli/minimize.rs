@@ -85,6 +85,18 @@ pub fn run(arguments: &Arguments, common: &Common) -> Done {
         .stop
         .iter()
         .for_each(|stop| note!("texfuzz: {stop}; this is the best case so far"));
+    if let Some(other) = &device.other_fault {
+        match store::save_original(out.parent().unwrap_or(out), other) {
+            Ok(path) => note!(
+                "texfuzz: a trial faulted the device in another way; saved as {}",
+                shown(&path)
+            ),
+            Err(_) => note!(
+                "texfuzz: a trial faulted the device in another way:\n{}",
+                other.to_toml()
+            ),
+        }
+    }
     let text = triaged.file.to_toml();
     if let Err(error) = store::write_case_text(out, &text) {
         note!(
