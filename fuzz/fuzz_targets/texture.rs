@@ -15,6 +15,9 @@ extern "C" fn __asan_default_options() -> *const std::ffi::c_char {
     c"protect_shadow_gap=0:detect_leaks=0".as_ptr()
 }
 
+// See build.rs. In assembly, it is not instrumented itself.
+std::arch::global_asm!(".globl ignore_comparison", "ignore_comparison:", "ret");
+
 fuzz_target!(init: start(), |bytes: &[u8]| -> Corpus {
     let keep = run_input(bytes, |pair| FEATURE_PAIRS[pair].store(1, Relaxed));
     if keep { Corpus::Keep } else { Corpus::Reject }

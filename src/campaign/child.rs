@@ -3,6 +3,7 @@
 use super::{
     Settings, Stop, interrupted, isolated,
     journal::{Journal, Pages},
+    libfuzzer,
     link::{Link, Order, Report},
     worker,
 };
@@ -62,6 +63,7 @@ pub enum Inherit {
     Nothing,
     /// Whatever it or the driver prints goes to standard error.
     Messages,
+    /// The arguments too, for libFuzzer.
     Everything,
 }
 
@@ -132,7 +134,9 @@ impl Child {
         match inherit {
             Inherit::Nothing => command.stdout(Stdio::null()).stderr(Stdio::null()),
             Inherit::Messages => command.stdout(io::stderr()),
-            Inherit::Everything => command.args(env::args_os().skip(1)),
+            Inherit::Everything => command
+                .args(libfuzzer::DEFAULT_FLAGS)
+                .args(env::args_os().skip(1)),
         };
         let (process, link) = (command.spawn()?, Link::new(ours));
         let ((sender, reports), reader) = (crossbeam_channel::unbounded(), link.clone());

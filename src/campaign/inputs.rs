@@ -82,7 +82,7 @@ impl Coverage {
             .count();
         self.pairs += new as u64;
         // Variations of a case with thousands of objects would take a quarter of the time.
-        if new > 0 && !features.names().any(|name| name == "many-objects") {
+        if new > 0 && !features.has_many_objects() {
             self.corpus.push(Arc::new(*input));
         }
         new > 0

@@ -26,10 +26,14 @@ use std::{
 /// How many coverage counters [`run_input`] takes: one for each pair of features.
 pub const COUNTERS: usize = Features::PAIRS;
 
-/// Most mutations of a shaped kernel make a new one, at 13 ms or more each. Past this allowance,
-/// and this share of the time, such inputs are turned away.
-const COMPILE_ALLOWANCE: Duration = Duration::from_secs(2);
-const COMPILE_SHARE: f64 = 0.1;
+/// Most mutations of a shaped kernel make a new one, at 13 ms or more each, and a step with
+/// thousands of objects takes as long. Past this allowance, and this share of the time, such inputs
+/// are turned away.
+const COSTLY_ALLOWANCE: Duration = Duration::from_secs(1);
+const COSTLY_SHARE: f64 = 0.1;
+/// Without these, libFuzzer takes every longer loop for new coverage and drifts to slow inputs.
+/// The user's own flags come later and win.
+pub(super) const DEFAULT_FLAGS: [&str; 2] = ["-use_counters=0", "-entropic_scale_per_exec_time=1"];
 
 struct Target {
     /// The driver may be gone by the time that this thread's variables are dropped.
@@ -37,7 +41,7 @@ struct Target {
     stats: Stats,
     started: Instant,
     reported: Instant,
-    compiling: Duration,
+    spent_on_costly: Duration,
 }
 
 thread_local! {
@@ -57,7 +61,7 @@ pub fn enter(served: Served) {
         stats: Stats::default(),
         started: now,
         reported: now,
-        compiling: Duration::ZERO,
+        spent_on_costly: Duration::ZERO,
     }));
 }
 
@@ -87,12 +91,12 @@ impl Target {
             ..
         } = &mut *self.served;
         let prepared = [runner.prepare(case_of(input))];
-        let (case, rationed) = (
-            &prepared[0].case,
-            runner.needs_new_shaped_kernel(&prepared[0]),
-        );
+        let case = &prepared[0].case;
+        let features = features::of(case);
+        let rationed = features.has_many_objects() || runner.needs_new_shaped_kernel(&prepared[0]);
         if rationed
-            && self.compiling > COMPILE_ALLOWANCE + self.started.elapsed().mul_f64(COMPILE_SHARE)
+            && self.spent_on_costly
+                > COSTLY_ALLOWANCE + self.started.elapsed().mul_f64(COSTLY_SHARE)
         {
             self.stats.skipped += 1;
             return None;
@@ -106,7 +110,7 @@ impl Target {
             .run_batch(&prepared)
             .map_or_else(Into::into, |mut seen| seen.remove(0));
         if rationed {
-            self.compiling += start.elapsed();
+            self.spent_on_costly += start.elapsed();
         }
         self.stats.kernels += runner.modules_loaded() - kernels;
         let judgement = oracle.judge(case, &observation);
@@ -121,7 +125,7 @@ impl Target {
                 certain: true,
             });
         }
-        Some(features::of(case))
+        Some(features)
     }
 
     fn raise(&mut self, suspect: Suspect) {

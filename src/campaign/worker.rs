@@ -125,7 +125,7 @@ pub(super) fn fuzz(served: &mut Served, plan: &Plan, known: Vec<Known>) {
         spare_staging: unbounded(),
     };
     for _ in 0..STAGING_BUFFERS {
-        match Staging::new(&served.runner.device, STAGING_BYTES) {
+        match Staging::mirrored(&served.runner.device, STAGING_BYTES) {
             Ok(staging) => drop(shared.spare_staging.0.send(staging)),
             Err(failure) => return link.send(&Report::Opened(Err(failure.into()))),
         }

@@ -46,15 +46,20 @@ pub fn fetches(tally: Tally, profile: Profile) -> String {
 
 /// The closing lines of a campaign.
 pub fn campaign(stats: &Stats, profile: Profile, seconds: f64, findings: usize) -> Vec<String> {
+    // Under libFuzzer, it is libFuzzer that counts them.
+    let pairs = match stats.feature_pairs {
+        0 => String::new(),
+        pairs => format!(", {} of features", counted(pairs, "pair")),
+    };
     let mut lines = vec![
         format!(
-            "{} in {seconds:.1} s ({} a second): {} through references, {} with steps, {}, {} of features",
+            "{} in {seconds:.1} s ({} a second): {} through references, {} with steps, {}{}",
             counted(stats.cases, "case"),
             HumanCount((stats.cases as f64 / seconds) as u64),
             HumanCount(stats.through_references),
             HumanCount(stats.with_steps),
             counted(stats.kernels, "kernel"),
-            counted(stats.feature_pairs, "pair"),
+            pairs,
         ),
         format!("{} ({profile} profile)", fetches(stats.fetches(), profile)),
         format!(

@@ -169,6 +169,9 @@ impl Runner {
         trace.set_workload(cases.iter().map(|prepared| prepared.workload).sum());
         self.modules.trim();
         self.heap.clear();
+        if let Some((mirror, loaded)) = self.staging.mirror_copy() {
+            self.upload(mirror, loaded)?;
+        }
         let mut flights: Vec<Flight> = Vec::with_capacity(cases.len());
         for (prepared, staged) in cases.iter().zip(&staged) {
             trace.set_case(first + flights.len());

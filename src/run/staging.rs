@@ -18,6 +18,8 @@ pub struct Staging {
     memory: Memory,
     capacity: usize,
     used: usize,
+    /// A copy on the device, from which kernels read their points without crossing the bus.
+    mirror: Option<DeviceMemory>,
     /// One for each case that was loaded.
     pub(super) staged: Vec<Staged>,
 }
@@ -63,6 +65,16 @@ impl Staging {
         }
     }
 
+    /// For batches large enough to repay one more copy.
+    pub fn mirrored(device: &Device, capacity: usize) -> Called<Self> {
+        let staging = Self::new(device, capacity)?;
+        let mirror = staging
+            .is_mapped()
+            .then(|| device.allocate(capacity))
+            .transpose()?;
+        Ok(Self { mirror, ..staging })
+    }
+
     pub(super) fn copied(device: &Device, capacity: usize) -> Called<Self> {
         let twin = device.allocate(capacity)?;
         Ok(Self::of(
@@ -80,6 +92,7 @@ impl Staging {
             memory,
             capacity,
             used: 0,
+            mirror: None,
             staged: Vec::new(),
         }
     }
@@ -128,7 +141,7 @@ impl Staging {
             points: prepared
                 .points
                 .iter()
-                .map(|words| self.push_words(words))
+                .map(|words| self.push_points(words))
                 .collect(),
             outputs: (0..prepared.launches)
                 .map(|_| self.push_output(prepared.output_words))
@@ -188,6 +201,22 @@ impl Staging {
     pub(super) fn push_words(&mut self, words: &[u32]) -> u64 {
         let piece = self.push(bytemuck::cast_slice(words));
         self.address(&piece)
+    }
+
+    fn push_points(&mut self, words: &[u32]) -> u64 {
+        let piece = self.push(bytemuck::cast_slice(words));
+        self.mirror.as_ref().map_or_else(
+            || self.address(&piece),
+            |mirror| mirror.raw() + piece.start as u64,
+        )
+    }
+
+    /// Where the mirror is, and what it needs of the loaded bytes.
+    pub(super) fn mirror_copy(&self) -> Option<(u64, Piece)> {
+        self.mirror
+            .as_ref()
+            .filter(|_| self.used > 0)
+            .map(|mirror| (mirror.raw(), 0..self.used))
     }
 
     fn push_output(&mut self, words: usize) -> Piece {

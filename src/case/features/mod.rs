@@ -71,6 +71,12 @@ impl Features {
         self == Self::default()
     }
 
+    /// Whether a step creates hundreds of objects, which makes a case slow.
+    pub fn has_many_objects(self) -> bool {
+        self.indices()
+            .any(|index| index == catalog::FIRST_FLAG + catalog::Flag::ManyObjects as usize)
+    }
+
     pub fn is_subset(self, other: Self) -> bool {
         (self - other).is_empty()
     }
