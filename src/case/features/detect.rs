@@ -73,8 +73,8 @@ impl Features {
             (Flag::BaseOffset, layout.offset > 0 && aligned),
             (Flag::UnalignedOffset, !aligned),
             (Flag::PaddedPitch, layout.pitch as usize > tight_pitch),
-            (Flag::GatherFlag, layout.gather),
-            (Flag::SurfaceFlag, layout.surface),
+            (Flag::Gatherable, layout.gather),
+            (Flag::Surface, layout.surface),
         ]);
     }
 
@@ -106,7 +106,7 @@ impl Features {
             (Flag::ReadAsInteger, sampler.read_as_integer),
             (Flag::Srgb, sampler.srgb),
             (Flag::Seamless, sampler.seamless),
-            (Flag::TrilinearFlag, sampler.disable_trilinear_optimization),
+            (Flag::FullTrilinear, sampler.disable_trilinear_optimization),
             (Flag::BorderColour, sampler.border != [Float::ZERO; 4]),
             (Flag::LodBias, sampler.lod_bias != Float::ZERO),
             (Flag::LodClamp, sampler.lod_clamp != [Float::ZERO; 2]),
