@@ -21,7 +21,7 @@ await() {
 
 cat >"$results/texfuzz" <<WRAPPER
 #!/usr/bin/env bash
-export TEXFUZZ_DRIVER=sim
+export TEXFUZZ_DRIVER=sim TEXFUZZ_SIM_DEVICES=4
 [[ \${SLURM_ARRAY_TASK_ID:-} == 2 ]] && TEXFUZZ_DRIVER=sim:border-as-clamp
 echo \$\$ >"$results/pid-\${SLURM_ARRAY_TASK_ID:-merge}-\${SLURM_RESTART_COUNT:-0}"
 exec "$binary" "\$@"
