@@ -168,6 +168,10 @@ fn remedy(deviation: Deviation) -> (Cause, &'static str) {
             Cause::Driver,
             "set the address mode of y (addressMode[1]) to clamp on 1D arrays",
         ),
+        Deviation::MirrorOffsetSaturates => (
+            Cause::Driver,
+            "add the offset to the coordinate, or keep the texture under 131,065 texels wide",
+        ),
         Deviation::CubeViewCountsFaces => (
             Cause::Driver,
             "start the view at cube 0, and add the first cube to each fetch's layer",

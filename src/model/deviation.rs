@@ -9,13 +9,14 @@ mod tests;
 use super::documented;
 use crate::case::{
     Address, Binding, Bound, Branch, Case, Failure, Fetch, Filter, Float, Instruction, Op, Point,
-    Query, Readback, Shape, Source, Texture, named_enum,
+    Query, Readback, Resource, Shape, Source, Texture, named_enum,
 };
 
 named_enum!(Deviation {
     UnusedAxisBorder = "unused-axis-border",
     NegativeOffsetBorder = "negative-offset-border",
-    CubeViewCountsFaces = "cube-view-counts-faces",
+    MirrorOffsetSaturates = "mirror-offset-saturates",
+    CubeViewCountsFaces =  "cube-view-counts-faces",
     StaleMipFilter = "stale-mip-filter",
     GradientOverwritesLanes = "gradient-overwrites-lanes",
     ViewFormatNoneRefused = "view-format-none-refused",
@@ -33,6 +34,9 @@ impl Deviation {
             }
             Self::NegativeOffsetBorder => {
                 "a negative offset on a 1D array reads the border colour when the y axis, which it lacks, is in border mode"
+            }
+            Self::MirrorOffsetSaturates => {
+                "under mirror mode on the widest textures, an offset or anisotropic probe cannot carry a fetch past the end of the period"
             }
             Self::CubeViewCountsFaces => {
                 "a view of a layered cubemap counts its first layer in faces but its length in cubes, so its cubes are made of the wrong faces"
@@ -61,7 +65,7 @@ impl Deviation {
     pub fn rule(self) -> &'static str {
         match self {
             Self::UnusedAxisBorder => "FLT-2",
-            Self::NegativeOffsetBorder => "PTX-3",
+            Self::NegativeOffsetBorder | Self::MirrorOffsetSaturates => "PTX-3",
             Self::CubeViewCountsFaces => "VIEW-4",
             Self::StaleMipFilter => "REF-11",
             Self::GradientOverwritesLanes => "PTX-1",
@@ -75,7 +79,9 @@ impl Deviation {
 
 /// Whether any fetch of this kind can be a known deviation.
 pub fn possible(source: &Source, instruction: &Instruction) -> bool {
-    skips_cubes(source) || second_axis(source, instruction).is_some()
+    skips_cubes(source)
+        || may_saturate(source, instruction)
+        || second_axis(source, instruction).is_some()
 }
 
 /// The deviation that gives `words`, which the documents do not allow.
@@ -93,18 +99,64 @@ pub fn explains(
             .contains(words, used)
             .then_some(Deviation::CubeViewCountsFaces);
     }
-    let deviation = second_axis(source, instruction)?;
     let (mut source, mut instruction, mut point) = (*source, *instruction, *point);
-    source.layout.shape = Shape::D2;
-    (point.at[1], point.dx[1], point.dy[1]) = (0, Float::ZERO, Float::ZERO);
-    let row = if deviation == Deviation::NegativeOffsetBorder {
-        -1
+    if let Some(deviation) = second_axis(&source, &instruction) {
+        source.layout.shape = Shape::D2;
+        (point.at[1], point.dx[1], point.dy[1]) = (0, Float::ZERO, Float::ZERO);
+        let row = -i32::from(deviation == Deviation::NegativeOffsetBorder);
+        instruction.offset = instruction.offset.map(|[x, ..]| [x, row, 0]);
+        if documented::Unit::new(source, instruction)
+            .allowed(&point)
+            .contains(words, used)
+        {
+            return Some(deviation);
+        }
+    }
+    let x = saturated_x(&source, &instruction, &point)?;
+    let allowed = documented::Unit::new(source, instruction)
+        .with_x(x)
+        .allowed(&point);
+    allowed
+        .contains(words, used)
+        .then_some(Deviation::MirrorOffsetSaturates)
+}
+
+/// A tap's index has 18 bits, which the two halves of the widest mirror period fill. This is the
+/// centre of the last texel that it can name.
+const LAST_POSITION: f64 = (1 << 18) as f64 - 0.5;
+
+/// How many texels past its coordinate an anisotropic probe may lie.
+fn probe_reach(source: &Source, instruction: &Instruction) -> f64 {
+    if instruction.op == Op::Grad && source.sampler.anisotropy > 1 {
+        8.0
     } else {
-        0
-    };
-    instruction.offset = instruction.offset.map(|[x, ..]| [x, row, 0]);
-    let allowed = documented::Unit::new(source, instruction).allowed(&point);
-    allowed.contains(words, used).then_some(deviation)
+        0.0
+    }
+}
+
+fn x_offset(instruction: &Instruction) -> f64 {
+    instruction.offset.map_or(0.0, |[x, ..]| x.into())
+}
+
+fn may_saturate(source: &Source, instruction: &Instruction) -> bool {
+    let period = 2.0 * f64::from(source.layout.viewed_extent(source.view)[0]);
+    period + x_offset(instruction) + probe_reach(source, instruction) > LAST_POSITION
+        && source.sampler.effective_address(0) == Address::Mirror
+        && source.layout.resource != Resource::Linear
+        && !instruction.op.takes_integers()
+}
+
+/// The range of normalized x, offset included, that a saturated fetch reads around.
+fn saturated_x(source: &Source, instruction: &Instruction, point: &Point) -> Option<[f64; 2]> {
+    let width = f64::from(source.layout.viewed_extent(source.view)[0]);
+    let u = f64::from(point.floats()[0]);
+    let x = (u - 2.0 * (u / 2.0).floor()) * width + x_offset(instruction);
+    let reach = probe_reach(source, instruction);
+    // Only some of a line of probes may be stopped.
+    let centre = if reach > 0.0 { x } else { LAST_POSITION };
+    let ends = [centre.min(LAST_POSITION), centre.max(LAST_POSITION)];
+    (may_saturate(source, instruction) && x + reach > LAST_POSITION)
+        .then(|| ends.map(|end| end / width - 2.0))
 }
 
 fn skips_cubes(source: &Source) -> bool {

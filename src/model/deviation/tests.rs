@@ -57,7 +57,9 @@ fn each_deviation_has_a_case_from_hardware_and_a_section_in_the_manual() {
 
 #[test]
 fn another_value_under_the_same_conditions_is_a_finding() {
-    for &deviation in Deviation::ALL {
+    // Old register contents have no one value.
+    let has_value = |deviation: &&Deviation| **deviation != Deviation::GradientOverwritesLanes;
+    for &deviation in Deviation::ALL.iter().filter(has_value) {
         let unaltered = verdict_after(deviation, |_, _| ());
         assert!(
             matches!(unaltered, Verdict::KnownDeviation(..)),
@@ -93,6 +95,9 @@ fn the_same_value_without_the_conditions_is_a_finding() {
         }),
         (Deviation::NegativeOffsetBorder, |case| {
             case.fetches[0].instruction.offset = Some([1, 0, 0])
+        }),
+        (Deviation::MirrorOffsetSaturates, |case| {
+            case.textures[0].layout.extent[0] = 131_000
         }),
         (Deviation::CubeViewCountsFaces, |case| {
             case.textures[0].view = None

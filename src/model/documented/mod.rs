@@ -34,6 +34,7 @@ pub use readback::allows_readback;
 use crate::case::{Filter, Instruction, Op, Point, Resource, ResultType, Sampler, Shape, Source};
 use channel::Channel;
 use image::Image;
+use interval::Interval;
 use number::Number;
 use sampling::Sampling;
 use srgb::Conversion;
@@ -46,6 +47,8 @@ pub struct Unit<'a> {
     instruction: Instruction,
     /// The channel that each result word holds.
     channels: [Channel; 4],
+    /// Takes the place of each point's first coordinate.
+    x: Option<Interval>,
 }
 
 impl<'a> Unit<'a> {
@@ -87,6 +90,7 @@ impl<'a> Unit<'a> {
             sampler,
             instruction,
             channels,
+            x: None,
         }
     }
 
@@ -94,6 +98,13 @@ impl<'a> Unit<'a> {
     /// cubes that way.
     pub(super) fn counting_faces(mut self) -> Self {
         self.image.iter_mut().for_each(Image::count_faces);
+        self
+    }
+
+    /// Puts every fetch somewhere in a range of x, with no offset on that axis.
+    pub(super) fn with_x(mut self, [lo, hi]: [f64; 2]) -> Self {
+        self.x = Some(Interval::new(lo, hi));
+        self.instruction.offset = self.instruction.offset.map(|[_, y, z]| [0, y, z]);
         self
     }
 

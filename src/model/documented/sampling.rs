@@ -75,6 +75,7 @@ impl<'a> Sampling<'a> {
                 ..Axis::UNUSED
             };
         }
+        site.axes[0].at = self.unit.x.unwrap_or(site.axes[0].at);
         if shape.is_cube() {
             Face::all().for_each(|face| self.face(site, face));
         } else if instruction.op == Op::Index {

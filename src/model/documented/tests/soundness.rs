@@ -1,5 +1,5 @@
 use super::*;
-use crate::case::{Sampler, spell_words};
+use crate::case::{Address, Filter, Float, Format, Layout, Named, Sampler, Shape, spell_words};
 use crate::model::hopper;
 use crate::random::Random;
 use crate::testing::{FAMILIES, recordings};
@@ -115,6 +115,42 @@ fn the_hopper_answer_is_allowed_when_a_quarter_of_all_floats_are_wild() {
             operands.filter(|bits| **bits != 0).for_each(&mut disturb);
         }
     });
+}
+
+#[test]
+fn the_hopper_answer_is_accounted_for_at_the_end_of_the_widest_mirror_period() {
+    let mut random = Random::new(7);
+    let mut texels = vec![0; 131_072];
+    random.fill(&mut texels);
+    for _ in 0..20_000 {
+        let width = 131_072 - random.below(10);
+        let sampler = Sampler {
+            address: [Address::Mirror, random.pick(Address::ALL), Address::Clamp],
+            filter: random.pick(Filter::ALL),
+            normalized: true,
+            anisotropy: random.below(17),
+            ..Sampler::default()
+        };
+        let layout = Layout::array(Shape::D1, Format::U8, 1, [width, 1, 1]);
+        let source = Source {
+            layout,
+            view: None,
+            sampler,
+            texels: &texels[..width as usize],
+        };
+        let instruction = Instruction {
+            op: random.pick(&[Op::Tex, Op::Grad]),
+            offset: Some([random.below(16) as i32 - 8, 0, 0]),
+            ..Instruction::default()
+        };
+        let [x, dx] = [(); 2].map(|()| ((random.unit() - 0.5) * 32.0) as f32 / width as f32);
+        let mut point = Point::at_floats([x, 0.0, 0.0]);
+        point.dx[0] = Float::new(if instruction.op == Op::Grad { dx } else { 0.0 });
+        let words = hopper::Unit::new(source, instruction).fetch(&point);
+        if let Some(allowed) = rejects(source, instruction, &point, words) {
+            panic!("{}", describe(source, instruction, &point, words, &allowed));
+        }
+    }
 }
 
 #[test]
