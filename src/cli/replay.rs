@@ -49,6 +49,7 @@ struct Totals {
     verdicts: BTreeMap<&'static str, u64>,
     tally: Tally,
     changed: u64,
+    any_under_hopper: bool,
     simulated: bool,
     troubled: bool,
 }
@@ -252,6 +253,7 @@ impl Totals {
             .or_default() += 1;
         self.tally += replayed.judgement.tally();
         self.changed += u64::from(replayed.changes().is_some());
+        self.any_under_hopper |= replayed.profile == Profile::Hopper;
         self.simulated |= replayed.environment.simulated;
     }
 
@@ -268,7 +270,12 @@ impl Totals {
             } else {
                 String::new()
             };
-            let fetches = summary::fetches(self.tally, Profile::Hopper);
+            let profile = if self.any_under_hopper {
+                Profile::Hopper
+            } else {
+                Profile::Documented
+            };
+            let fetches = summary::fetches(self.tally, profile);
             say!(
                 "{}{files} files: {}; {fetches}{changed}",
                 summary::mark(self.simulated),

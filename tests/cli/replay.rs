@@ -72,6 +72,26 @@ fn every_committed_case_is_recorded_and_raises_no_finding() {
 }
 
 #[test]
+fn recordings_of_another_architecture_are_compared_with_hopper() {
+    let folder = Folder::new();
+    let case = |word| {
+        format!(
+            r#"version = 1
+            texture = {{ resource = "array", format = "f32", extent = [2], values = [1.0, 2.0] }}
+            sampler = {{ binding = "object", filter = "linear" }}
+            fetch = {{ at = [1.0] }}
+            observed = {{ arch = "sm_86", words = ["{word} 00000000 00000000 00000000"] }}"#
+        )
+    };
+    folder.write("same.toml", case("3fc00000"));
+    folder.write("one-bit-off.toml", case("3fc00001"));
+    let bounded = folder.run("replay --recorded .").exits(0);
+    bounded.says("2 by bounds; 50.00% have Hopper's bits");
+    let exact = folder.run("replay --recorded --profile hopper .").exits(1);
+    exact.says("1 finding, 1 pass");
+}
+
+#[test]
 fn a_bad_file_does_not_stop_a_folder() {
     let folder = Folder::new();
     let good = folder.copy_case("border-unnormalized");
