@@ -48,8 +48,15 @@ fn find(fault: &str, seed: u32) -> Value {
     let arguments =
         format!("fuzz --driver sim:{fault} --seed {seed} --cases 200000 --stop-at-first --json");
     let record = folder.run(&arguments).exits(1).json().remove(0);
-    assert_eq!(saved(&folder), [signature_of(fault)], "seed {seed}");
     let finding = &record["findings"][0];
+    let signature = finding["signature"].as_str().unwrap();
+    assert_eq!(saved(&folder), [signature], "{fault}, seed {seed}");
+    // A first finding may be of a milder kind, or keep a feature to spare.
+    let kept = |part| signature.split('+').any(|it| it == part);
+    assert!(
+        signature_of(fault).split('+').skip(1).all(kept),
+        "{fault}, seed {seed}: {signature}"
+    );
     assert!(
         finding["minimized"] == true && finding["confirmed"] == true,
         "{finding}"
@@ -88,11 +95,11 @@ fn a_campaign_finds_each_fault() {
         "hang",
         "one-in-ten",
     ];
-    for (fault, _) in FAULTS
+    for (fault, signature) in FAULTS
         .iter()
         .filter(|(fault, _)| !elsewhere.contains(fault))
     {
-        find(fault, 2);
+        assert_eq!(find(fault, 2)["findings"][0]["signature"], *signature);
     }
 }
 
