@@ -16,7 +16,7 @@ named_enum!(Deviation {
     UnusedAxisBorder = "unused-axis-border",
     NegativeOffsetBorder = "negative-offset-border",
     MirrorOffsetSaturates = "mirror-offset-saturates",
-    CubeViewCountsFaces =  "cube-view-counts-faces",
+    CubeViewCountsFaces = "cube-view-counts-faces",
     StaleMipFilter = "stale-mip-filter",
     GradientOverwritesLanes = "gradient-overwrites-lanes",
     ViewFormatNoneRefused = "view-format-none-refused",

@@ -57,9 +57,7 @@ fn each_deviation_has_a_case_from_hardware_and_a_section_in_the_manual() {
 
 #[test]
 fn another_value_under_the_same_conditions_is_a_finding() {
-    // Old register contents have no one value.
-    let has_value = |deviation: &&Deviation| **deviation != Deviation::GradientOverwritesLanes;
-    for &deviation in Deviation::ALL.iter().filter(has_value) {
+    for &deviation in Deviation::ALL {
         let unaltered = verdict_after(deviation, |_, _| ());
         assert!(
             matches!(unaltered, Verdict::KnownDeviation(..)),
@@ -83,7 +81,7 @@ fn another_value_under_the_same_conditions_is_a_finding() {
 #[test]
 fn the_same_value_without_the_conditions_is_a_finding() {
     type Alteration = fn(&mut Case);
-    let alterations: [(Deviation, Alteration); 8] = [
+    let alterations: [(Deviation, Alteration); 9] = [
         (Deviation::GradientOverwritesLanes, |case| {
             case.fetches[1].instruction.op = Op::Tex
         }),
