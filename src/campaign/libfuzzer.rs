@@ -16,9 +16,11 @@ use super::{
 use crate::{
     case::{Case, features, features::Features},
     generate::{self, Scale},
+    judge::Verdict,
 };
 use std::{
     cell::RefCell,
+    collections::HashSet,
     mem::ManuallyDrop,
     time::{Duration, Instant},
 };
@@ -26,11 +28,12 @@ use std::{
 /// How many coverage counters [`run_input`] takes: one for each pair of features.
 pub const COUNTERS: usize = Features::PAIRS;
 
-/// Most mutations of a shaped kernel make a new one, at 13 ms or more each, and a step with
-/// thousands of objects takes as long. Past this allowance, and this share of the time, such inputs
-/// are turned away.
+/// Most mutations of a shaped kernel make a new one, at 13 ms or more each. Thousands of objects or
+/// a large texture cost as much as many cases too. Past this allowance, and this share of the time,
+/// such inputs are turned away.
 const COSTLY_ALLOWANCE: Duration = Duration::from_secs(1);
 const COSTLY_SHARE: f64 = 0.1;
+const LARGE_TEXTURE_BYTES: usize = 16 << 10;
 /// Without these, libFuzzer takes every longer loop for new coverage and drifts to slow inputs.
 /// The user's own flags come later and win.
 pub(super) const DEFAULT_FLAGS: [&str; 2] = ["-use_counters=0", "-entropic_scale_per_exec_time=1"];
@@ -42,6 +45,8 @@ struct Target {
     started: Instant,
     reported: Instant,
     spent_on_costly: Duration,
+    /// The corpus gets one input for each, or mutations of misuse would crowd out valid cases.
+    rules_broken: HashSet<String>,
 }
 
 thread_local! {
@@ -62,6 +67,7 @@ pub fn enter(served: Served) {
         started: now,
         reported: now,
         spent_on_costly: Duration::ZERO,
+        rules_broken: HashSet::new(),
     }));
 }
 
@@ -83,6 +89,7 @@ pub fn run_input(bytes: &[u8], mut cover: impl FnMut(usize)) -> bool {
 }
 
 impl Target {
+    /// The features of an input that is worth keeping.
     fn run(&mut self, input: &Input) -> Option<Features> {
         let Served {
             runner,
@@ -90,31 +97,34 @@ impl Target {
             journal,
             ..
         } = &mut *self.served;
-        let prepared = [runner.prepare(case_of(input))];
-        let case = &prepared[0].case;
-        let features = features::of(case);
-        let rationed = features.has_many_objects() || runner.needs_new_shaped_kernel(&prepared[0]);
-        if rationed
-            && self.spent_on_costly
-                > COSTLY_ALLOWANCE + self.started.elapsed().mul_f64(COSTLY_SHARE)
-        {
+        let (start, case) = (Instant::now(), case_of(input));
+        let features = features::of(&case);
+        let over_budget =
+            self.spent_on_costly > COSTLY_ALLOWANCE + (start - self.started).mul_f64(COSTLY_SHARE);
+        let mut sizes = case.textures.iter().map(|texture| texture.layout.bytes());
+        let large = features.has_many_objects() || sizes.any(|it| it > LARGE_TEXTURE_BYTES);
+        if large && over_budget {
             self.stats.skipped += 1;
             return None;
         }
-        let (batch, kernels, start) = (
-            journal.begin_batch([input].into_iter()),
-            runner.modules_loaded(),
-            Instant::now(),
-        );
+        let prepared = [runner.prepare(case)];
+        let costly = large || runner.needs_new_shaped_kernel(&prepared[0]);
+        if costly && over_budget {
+            self.stats.skipped += 1;
+            return None;
+        }
+        let case = &prepared[0].case;
+        let batch = journal.begin_batch([input].into_iter());
+        let kernels = runner.modules_loaded();
         let observation = runner
             .run_batch(&prepared)
             .map_or_else(Into::into, |mut seen| seen.remove(0));
-        if rationed {
-            self.spent_on_costly += start.elapsed();
-        }
         self.stats.kernels += runner.modules_loaded() - kernels;
         let judgement = oracle.judge(case, &observation);
         self.stats.count(case, &observation, &judgement);
+        if costly {
+            self.spent_on_costly += start.elapsed();
+        }
         if judgement.verdict.finding().is_some() || runner.is_ruined() {
             let outcome = Outcome::new(oracle, case, observation, runner.is_ruined());
             self.raise(Suspect {
@@ -125,7 +135,10 @@ impl Target {
                 certain: true,
             });
         }
-        Some(features)
+        match judgement.verdict {
+            Verdict::Misuse(misuse) => self.rules_broken.insert(misuse.rule).then_some(features),
+            _ => Some(features),
+        }
     }
 
     fn raise(&mut self, suspect: Suspect) {

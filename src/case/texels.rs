@@ -61,27 +61,44 @@ impl Texels {
 
 impl Pattern {
     fn append(self, seed: u32, layout: &Layout, region: &Region, bytes: &mut Vec<u8>) {
-        // Packed and compressed formats are filled as 32-bit words.
-        let width = layout.format.channel_bytes().unwrap_or(4);
-        let channels = (layout.element_bytes() / width) as u64;
+        let start = bytes.len();
+        bytes.resize(start + layout.region_bytes(region), 0);
+        let fill = match layout.format.channel_bytes() {
+            Some(1) => Self::fill::<1>,
+            Some(2) => Self::fill::<2>,
+            // Packed and compressed formats are filled as 32-bit words.
+            _ => Self::fill::<4>,
+        };
+        fill(self, seed, layout, region, &mut bytes[start..]);
+    }
+
+    fn fill<const WIDTH: usize>(
+        self,
+        seed: u32,
+        layout: &Layout,
+        region: &Region,
+        bytes: &mut [u8],
+    ) {
+        let channels = (layout.element_bytes() / WIDTH) as u64;
         let level = u64::from(region.level);
         let left = u64::from(region.origin[0]);
-        bytes.reserve(layout.region_bytes(region));
+        let mut stored = bytes.as_chunks_mut::<WIDTH>().0.iter_mut();
         for (y, slice) in region.rows() {
             let (y, slice) = (u64::from(y), u64::from(slice));
             let row_seed = nth(seed.into(), level << 56 | slice << 32 | y);
             let row_rank = u64::from(seed) + 17 * y + 59 * slice + 101 * level;
             for x in left..left + u64::from(region.size[0]) {
-                for channel in 0..channels {
+                for (channel, stored) in (0..channels).zip(&mut stored) {
                     let noise = nth(row_seed, 4 * x + channel);
                     let value =
-                        self.value(layout.format, width, row_rank + x + 37 * channel, noise);
-                    bytes.extend_from_slice(&value.to_le_bytes()[..width]);
+                        self.value(layout.format, WIDTH, row_rank + x + 37 * channel, noise);
+                    stored.copy_from_slice(&value.to_le_bytes()[..WIDTH]);
                 }
             }
         }
     }
 
+    #[inline(always)]
     fn value(self, format: Format, width: usize, rank: u64, noise: u64) -> u32 {
         let (choice, bits) = ((noise >> 32) as u32, noise as u32);
         match self {
