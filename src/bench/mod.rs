@@ -34,6 +34,7 @@ pub struct Bench<'a> {
     pub out: &'a Path,
     /// A build of the cargo-fuzz target.
     pub fuzz_target: Option<&'a Path>,
+    pub fuzz_corpus: Option<&'a Path>,
     pub report: &'a mut dyn FnMut(Figure),
 }
 
@@ -219,7 +220,7 @@ impl Bench<'_> {
         }
     }
 
-    /// Cases that the target ran and judged a second, from an empty corpus, start-up included.
+    /// Cases that the target ran and judged a second, start-up included.
     fn libfuzzer(&self, target: &Path) -> Measured<f64> {
         #[derive(Deserialize)]
         struct Summary {
@@ -227,7 +228,11 @@ impl Bench<'_> {
             stats: Stats,
         }
         let scratch = tempfile::tempdir()?;
-        let output = Command::new(target.canonicalize()?)
+        let seeds = self.fuzz_corpus.map(std::path::absolute).transpose()?;
+        let output = Command::new(std::path::absolute(target)?)
+            // libFuzzer adds its inputs to the first folder.
+            .arg(scratch.path())
+            .args(seeds)
             .arg(format!(
                 "-max_total_time={}",
                 (2 * self.time).as_secs().max(1)

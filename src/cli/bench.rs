@@ -17,6 +17,9 @@ pub struct Arguments {
     /// Also measure this build of the cargo-fuzz target
     #[arg(long, value_name = "PATH")]
     fuzz_target: Option<PathBuf>,
+    /// The inputs that the target starts from, which are only read
+    #[arg(long, value_name = "DIR", requires = "fuzz_target")]
+    fuzz_corpus: Option<PathBuf>,
     /// Where a finding goes, should a campaign make one
     #[arg(long, value_name = "DIR", env = "TEXFUZZ_OUT", default_value = DEFAULT_OUT)]
     out: PathBuf,
@@ -59,6 +62,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Done {
         time: arguments.seconds,
         out,
         fuzz_target,
+        fuzz_corpus: arguments.fuzz_corpus.as_deref(),
         report: &mut report,
     }
     .run()?;

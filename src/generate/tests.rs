@@ -264,31 +264,33 @@ fn generated_cases_survive_their_file() {
     }
 }
 
-/// Inputs that together have every feature, each adding as many new pairs as it can.
-fn seed_inputs() -> Vec<[u8; INPUT_BYTES]> {
+/// The features of an input's case, or none if it breaks a requirement.
+fn valid_features(bytes: &[u8]) -> Features {
+    let case = case(bytes, Scale::Small);
+    match case.misuse(&Limits::DOCUMENTED) {
+        Some(_) => Features::default(),
+        None => features::of(&case),
+    }
+}
+
+/// An input for each feature, with little else. Mutations of simple seeds are quick to run.
+fn seed_inputs() -> Vec<Vec<u8>> {
     let mut pool: Vec<_> = (0..200_000).map(random_bytes).collect();
-    pool.retain(|bytes| {
-        case(bytes, Scale::Small)
-            .misuse(&Limits::DOCUMENTED)
-            .is_none()
-    });
-    let features: Vec<_> = pool
-        .iter()
-        .map(|bytes| features::of(&case(bytes, Scale::Small)))
-        .collect();
-    let (mut seen, mut pairs) = (Features::default(), vec![false; Features::PAIRS]);
-    let mut chosen = vec![[0; INPUT_BYTES]];
-    while chosen.len() < 48 {
-        let gain = |&index: &usize| {
-            // Few features keep a seed cheap, and leave the fuzzer something to find.
-            let modest = features[index].count() <= 20;
-            let new_pairs = features[index].pairs().filter(|&pair| !pairs[pair]).count();
-            (modest, (features[index] - seen).count(), new_pairs)
-        };
-        let best = (0..pool.len()).max_by_key(gain).unwrap();
-        seen = seen | features[best];
-        features[best].pairs().for_each(|pair| pairs[pair] = true);
-        chosen.push(pool[best]);
+    pool.sort_by_cached_key(|bytes| valid_features(bytes).count());
+    let (mut seen, mut chosen) = (valid_features(&[]), vec![vec![0]]);
+    for original in pool {
+        while let Some(name) = (valid_features(&original) - seen).names().next() {
+            let (wanted, mut bytes) = (Features::from_names([name]).unwrap(), original.to_vec());
+            for index in (0..INPUT_BYTES).rev().chain(0..INPUT_BYTES) {
+                let byte = std::mem::take(&mut bytes[index]);
+                if !wanted.is_subset(valid_features(&bytes)) {
+                    bytes[index] = byte;
+                }
+            }
+            while bytes.pop_if(|byte| *byte == 0).is_some() {}
+            seen = seen | valid_features(&bytes);
+            chosen.push(bytes);
+        }
     }
     chosen
 }
@@ -298,9 +300,10 @@ const CORPUS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/texture");
 #[test]
 #[ignore = "rewrites corpus/texture; run it after a change to the generator"]
 fn write_the_seed_corpus() {
+    let _ = std::fs::remove_dir_all(CORPUS);
     std::fs::create_dir_all(CORPUS).unwrap();
     for (index, bytes) in seed_inputs().iter().enumerate() {
-        std::fs::write(format!("{CORPUS}/seed-{index:02}"), bytes).unwrap();
+        std::fs::write(format!("{CORPUS}/seed-{index:03}"), bytes).unwrap();
     }
     the_seed_corpus_has_every_feature_of_valid_cases();
 }

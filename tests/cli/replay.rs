@@ -224,7 +224,7 @@ fn raw_inputs_replay() {
         .says("pass");
     let seeds = folder.run_on(
         "replay --driver sim --json",
-        in_repository("corpus/texture/seed-01"),
+        in_repository("corpus/texture/seed-001"),
     );
     assert_eq!(seeds.exits(0).json().len(), 1);
 }
