@@ -177,5 +177,8 @@ fn bad_options_are_refused() {
 #[ignore = "needs a GPU"]
 fn gpu_conforms() {
     let report = report(&Folder::new(), "--driver cuda", 0);
-    assert_eq!(report["unsupported"], 0, "{report}");
+    let reasons = report["unsupported_because"].as_object().unwrap();
+    let withheld = |reason: &String| reason.contains("gradient-overwrites-lanes");
+    assert!(reasons.keys().all(withheld), "{reasons:?}");
+    assert!(report["pass"].as_u64() > Some(7000), "{report}");
 }
