@@ -77,7 +77,7 @@ impl Schedule<'_> {
         }
     }
 
-    fn fetches_per_thread(&self) -> usize {
+    pub fn fetches_per_thread(&self) -> usize {
         self.reads * self.fetches_per_read()
     }
 

@@ -81,6 +81,20 @@ impl Runner {
         self.transfer(|runner, stream| runner.device.copy(copy, CopySource::Device(from), stream))
     }
 
+    /// Returns where a launch finds its records. A thread reads its record again for each fetch,
+    /// which takes some 7 µs across the bus, so long threads get a copy on the device.
+    pub(super) fn send_records(
+        &mut self,
+        records: &[u32],
+        fetches_per_thread: usize,
+    ) -> Called<u64> {
+        let piece = self.staging.push(bytemuck::cast_slice(records));
+        match self.staging.in_mirror(&piece) {
+            Some(copy) if fetches_per_thread > 2 => self.upload(copy, piece).map(|()| copy),
+            _ => Ok(self.staging.address(&piece)),
+        }
+    }
+
     pub(super) fn launch(
         &mut self,
         function: CUfunction,

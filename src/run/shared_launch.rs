@@ -19,6 +19,8 @@ struct SharedLaunch {
     shape: Launch,
     grid: [u32; 2],
     records: Vec<u32>,
+    /// The most of any record.
+    fetches_per_thread: usize,
     /// The flight of each record.
     flights: Vec<usize>,
 }
@@ -31,7 +33,8 @@ impl Runner {
         loaded: &Rc<Loaded>,
         record: &[u32],
     ) {
-        let (shape, grid) = (case.launch, case.schedule().grid());
+        let schedule = case.schedule();
+        let (shape, grid) = (case.launch, schedule.grid());
         let suits = |open: &SharedLaunch| {
             Rc::ptr_eq(&open.loaded, loaded)
                 && (open.shape.block, open.shape.grid) == (shape.block, shape.grid)
@@ -45,6 +48,7 @@ impl Runner {
                 shape,
                 grid,
                 records: Vec::new(),
+                fetches_per_thread: 0,
                 flights: Vec::new(),
             });
             self.shared.open.len() - 1
@@ -52,6 +56,7 @@ impl Runner {
         let launch = &mut self.shared.open[index];
         // Threads past a record's own count return at once.
         launch.grid[0] = launch.grid[0].max(grid[0]);
+        launch.fetches_per_thread = launch.fetches_per_thread.max(schedule.fetches_per_thread());
         launch.records.extend_from_slice(record);
         launch.flights.push(flight);
     }
@@ -62,16 +67,15 @@ impl Runner {
             shape,
             grid: [across, down],
             records,
+            fetches_per_thread,
             flights,
         } in std::mem::take(&mut self.shared.open)
         {
-            let records = self.staging.push_words(&records);
-            if let Err(failure) = self.launch(
-                loaded.function,
-                [across, down, flights.len() as u32],
-                shape.block,
-                &[records],
-            ) {
+            let grid = [across, down, flights.len() as u32];
+            let launched = self
+                .send_records(&records, fetches_per_thread)
+                .and_then(|records| self.launch(loaded.function, grid, shape.block, &[records]));
+            if let Err(failure) = launched {
                 self.shared
                     .refused
                     .extend(flights.into_iter().map(|flight| (flight, failure.clone())));

@@ -197,18 +197,14 @@ impl Staging {
         piece
     }
 
-    /// Returns the words' address on the device.
-    pub(super) fn push_words(&mut self, words: &[u32]) -> u64 {
-        let piece = self.push(bytemuck::cast_slice(words));
-        self.address(&piece)
-    }
-
     fn push_points(&mut self, words: &[u32]) -> u64 {
         let piece = self.push(bytemuck::cast_slice(words));
-        self.mirror.as_ref().map_or_else(
-            || self.address(&piece),
-            |mirror| mirror.raw() + piece.start as u64,
-        )
+        self.in_mirror(&piece)
+            .unwrap_or_else(|| self.address(&piece))
+    }
+
+    pub(super) fn in_mirror(&self, piece: &Piece) -> Option<u64> {
+        Some(self.mirror.as_ref()?.raw() + piece.start as u64)
     }
 
     /// Where the mirror is, and what it needs of the loaded bytes.

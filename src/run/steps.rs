@@ -207,7 +207,8 @@ impl<'a, 'f> Stepper<'a, 'f> {
                 let table = self.runner.staging.push(bytemuck::cast_slice(&handles));
                 self.runner.upload(constants, table)?;
             }
-            let mut parameters = vec![self.runner.staging.push_words(&record)];
+            let fetches_per_thread = case.schedule().fetches_per_thread();
+            let mut parameters = vec![self.runner.send_records(&record, fetches_per_thread)?];
             parameters.extend(&handles[..program.handle_parameters()]);
             let [across, down] = case.schedule().grid();
             self.runner.launch(
