@@ -275,6 +275,7 @@ impl Shared<'_> {
                 let batch = self.generate(number, &coverage);
                 staging.load(&batch.cases);
                 let _ = done.send((batch, staging));
+                self.announce_later_kernel(number);
             }
             Job::Judge(batch, mut staging, landed, numbers) => {
                 let observations = landed
@@ -316,6 +317,21 @@ impl Shared<'_> {
         }
         self.stats.lock().expect(UNPOISONED).skipped += skipped;
         batch
+    }
+
+    /// A shaped kernel can take longer to compile than all the batches ahead take to run.
+    fn announce_later_kernel(&self, number: u64) {
+        let period = self.plan.cases_per_kernel.div_ceil(inputs::BATCH_CASES);
+        let Some(precompiler) = &self.precompiler else {
+            return;
+        };
+        // Siblings leave some batches without a shaped case, so one would not do.
+        if number % period < period / 4 {
+            let later = inputs::batch(self.plan, number + 2 * period, &Coverage::default());
+            for input in later {
+                precompiler.expect(&Prepared::new(self.plan.workload.case(&input), &self.info));
+            }
+        }
     }
 
     fn judge(&self, cases: Vec<Prepared>, observations: Vec<Observation>, numbers: &Range<u64>) {
