@@ -42,7 +42,7 @@ pub fn bilinear(time: Duration) -> f64 {
         for case in points.chunks(FETCHES_A_CASE) {
             let unit = Unit::new(black_box(source), black_box(Instruction::default()));
             for point in case {
-                black_box(unit.fetch(point));
+                black_box(&unit.fetch(point));
             }
         }
         fetches += points.len();
