@@ -14,7 +14,7 @@ use std::{
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);
 /// Cases for each shaped kernel, and for each set of textures. On a GPU a kernel costs as much as a
 /// thousand cases and an upload as much as three. On the simulator neither costs much.
-const REUSE: [u64; 2] = [6144, 32];
+const REUSE: [u64; 2] = [8192, 32];
 const SIMULATED_REUSE: [u64; 2] = [8, 2];
 /// More than this only wait for the submitting thread.
 const MOST_THREADS: usize = 12;

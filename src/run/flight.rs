@@ -4,7 +4,7 @@ use super::{
     Prepared, Runner,
     memory::Memory,
     staging::{Landed, Piece, Staged},
-    steps::Stepper,
+    steps::{Paused, Stepper},
 };
 use crate::{
     case::{Binding, Failure, Observation},
@@ -26,6 +26,8 @@ pub struct Flight<'a> {
     pub surfaces: Vec<SurfaceObject>,
     /// The last ones are the current memory of each texture.
     memories: Vec<Rc<Memory>>,
+    /// The pass that waits for the device, and where it stands.
+    paused: Option<(usize, Paused)>,
 }
 
 impl<'a> Flight<'a> {
@@ -44,6 +46,7 @@ impl<'a> Flight<'a> {
             objects: Vec::new(),
             surfaces: Vec::new(),
             memories: Vec::new(),
+            paused: None,
         };
         let submitted = match &prepared.lacks {
             Some(reason) => Err(Failure::Unsupported {
@@ -54,6 +57,15 @@ impl<'a> Flight<'a> {
         };
         flight.observation.failure = submitted.err();
         flight
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.paused.is_some()
+    }
+
+    /// Goes on after a pause. The work submitted before it must have finished.
+    pub fn resume(&mut self, runner: &mut Runner, earlier: &[Flight]) {
+        self.observation.failure = self.submit(runner, earlier).err();
     }
 
     pub fn memory(&self, texture: usize) -> &Rc<Memory> {
@@ -89,18 +101,25 @@ impl<'a> Flight<'a> {
 
     fn submit(&mut self, runner: &mut Runner, earlier: &[Flight]) -> Called<()> {
         let prepared = self.prepared;
-        for (index, pass) in prepared.passes.iter().enumerate() {
-            if index == 0 || !prepared.only_reads() {
+        let (first, mut paused) = self.paused.take().unzip();
+        for (index, pass) in prepared.passes.iter().enumerate().skip(first.unwrap_or(0)) {
+            if paused.is_none() && (index == 0 || !prepared.only_reads()) {
                 self.create_memory(runner, earlier)?;
             }
             let launched_before = self.outputs.len();
-            let stepped = Stepper::run(runner, self, pass);
-            match stepped.and(runner.return_to_default_stream()) {
+            let stepped = Stepper::run(runner, self, pass, paused.take());
+            let returned = runner.return_to_default_stream();
+            match stepped.and_then(|pause| returned.map(|()| pause)) {
+                Ok(None) => {}
+                Ok(Some(pause)) => {
+                    self.paused = Some((index, pause));
+                    break;
+                }
                 // "Both" asks for references only where there are any.
                 Err(failure) if index > 0 && code::could_not_check(&failure) => {
                     self.outputs.truncate(launched_before)
                 }
-                other => other?,
+                Err(failure) => return Err(failure),
             }
         }
         Ok(())

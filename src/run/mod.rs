@@ -182,9 +182,21 @@ impl Runner {
             flights[index].outputs.clear();
             flights[index].observation.failure = Some(failure);
         }
-        if let Err(failure) = self.device.synchronize() {
-            self.ruined = self.device.synchronize().is_err();
-            return Err(first_report_of(failure, &flights));
+        loop {
+            if let Err(failure) = self.device.synchronize() {
+                self.ruined = self.device.synchronize().is_err();
+                return Err(first_report_of(failure, &flights));
+            }
+            if !flights.iter().any(Flight::is_paused) {
+                break;
+            }
+            for index in 0..flights.len() {
+                let (earlier, rest) = flights.split_at_mut(index);
+                if rest[0].is_paused() {
+                    trace.set_case(first + index);
+                    rest[0].resume(self, earlier);
+                }
+            }
         }
         Ok(flights
             .into_iter()

@@ -9,7 +9,7 @@ use crate::driver::{
 #[derive(Default)]
 pub struct Queue {
     second: Option<(Stream, Event)>,
-    in_second: bool,
+    pub in_second: bool,
 }
 
 impl Queue {

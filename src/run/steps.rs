@@ -20,26 +20,69 @@ pub struct Stepper<'a, 'f> {
     launched: bool,
 }
 
+/// A pass that has stopped until the device is idle, so that one wait can serve many cases.
+pub struct Paused {
+    next_step: usize,
+    bounds: Vec<Bound>,
+    attached: Vec<usize>,
+}
+
 impl<'a, 'f> Stepper<'a, 'f> {
-    pub fn run(runner: &'a mut Runner, flight: &'a mut Flight<'f>, pass: &'f Pass) -> Called<()> {
+    /// Starts a pass, or goes on with one whose launches have finished.
+    pub fn run(
+        runner: &'a mut Runner,
+        flight: &'a mut Flight<'f>,
+        pass: &'f Pass,
+        paused: Option<Paused>,
+    ) -> Called<Option<Paused>> {
         let case = &flight.prepared.case;
         let loaded = runner.modules.get(&runner.device, &pass.program)?;
-        let attached = vec![0; case.textures.len()];
+        let is_new = paused.is_none();
+        let Paused {
+            next_step,
+            bounds,
+            attached,
+        } = paused.unwrap_or_else(|| Paused {
+            next_step: 0,
+            bounds: case.initial_bounds(),
+            attached: vec![0; case.textures.len()],
+        });
         let mut stepper = Self {
             runner,
             flight,
             case,
             pass,
             loaded,
-            bounds: case.initial_bounds(),
+            bounds,
             attached,
             launched: false,
         };
-        for texture in 0..case.textures.len() {
-            stepper.forget_earlier_mipmaps(texture)?;
-            stepper.attach(texture)?;
+        if is_new {
+            for texture in 0..case.textures.len() {
+                stepper.forget_earlier_mipmaps(texture)?;
+                stepper.attach(texture)?;
+            }
         }
-        (0..case.steps.len()).try_for_each(|index| stepper.step(index))
+        for index in next_step..case.steps.len() {
+            if stepper.pauses_before(&case.steps[index]) {
+                return Ok(Some(Paused {
+                    next_step: index,
+                    bounds: stepper.bounds,
+                    attached: stepper.attached,
+                }));
+            }
+            stepper.step(index)?;
+        }
+        Ok(None)
+    }
+
+    /// Work in the second stream is waited for at once, since other cases are not ordered after it.
+    fn pauses_before(&self, step: &Step) -> bool {
+        let replaces = matches!(
+            step,
+            Step::Set { .. } | Step::Rebind { .. } | Step::Recreate { .. }
+        );
+        replaces && self.uses_objects() && self.launched && !self.runner.queue.in_second
     }
 
     fn step(&mut self, index: usize) -> Called<()> {

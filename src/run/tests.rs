@@ -48,6 +48,34 @@ fn random_cases_pass_alone_and_in_batches() {
 }
 
 #[test]
+fn cases_that_replace_an_object_share_their_wait() {
+    let trace: &Trace = Box::leak(Box::default());
+    let mut runner = Runner::open(&DriverName::Sim(String::new()), 0, trace).unwrap();
+    let mut calls = |change: &str, cases: usize| {
+        let text = format!(
+            r#"version = 1
+            texture = {{ resource = "linear", format = "u32", extent = [4], pattern = "random" }}
+            sampler = {{ binding = "object" }}
+            fetch = {{ op = "index", at = [1] }}
+            step = [{{ do = "fetch" }}, {{ {change} }}, {{ do = "fetch" }}]"#
+        );
+        let batch: Vec<_> = (0..cases)
+            .map(|_| runner.prepare(text.parse().unwrap()))
+            .collect();
+        let before = trace.calls_made();
+        let seen = runner.run_batch(&batch).unwrap();
+        assert!(seen.iter().all(|seen| seen.runs.len() == 2));
+        trace.calls_made() - before
+    };
+    // Both make two objects a case, but holding one needs no wait.
+    let (hold, recreate) = (r#"do = "hold", count = 1"#, r#"do = "recreate", times = 1"#);
+    calls(hold, 1);
+    for cases in [1, 20] {
+        assert_eq!(calls(recreate, cases), calls(hold, cases) + 1);
+    }
+}
+
+#[test]
 fn plain_calls_stand_in_for_pinned_memory() {
     let mut runner = simulator("");
     runner.staging = Staging::copied(&runner.device, STAGING_BYTES).unwrap();
