@@ -331,17 +331,17 @@ impl<'a> LaunchModel<'a> {
     }
 
     /// Whether a slot shows the deviation `gradient-overwrites-lanes`. Old register contents can
-    /// be anything, but a single flipped bit is still left to be a finding.
+    /// be anything, but a single flipped bit is still left to be a finding, unless it turns the
+    /// result into the fetch's own coordinate.
     pub fn is_overwritten(&self, slot: usize, words: [u32; 4]) -> bool {
-        let flipped = |(right, got): (u32, u32)| (right ^ got).count_ones();
-        deviation::gradient_overwrites_lanes(self.case)
-            && self
-                .answer(slot)
-                .into_iter()
-                .zip(self.settle(words))
-                .map(flipped)
-                .sum::<u32>()
-                > 1
+        if !deviation::gradient_overwrites_lanes(self.case) {
+            return false;
+        }
+        let (answer, read) = (self.answer(slot), self.first_read(slot));
+        let coordinate = self.lane(&read).fetch.point(read.point).at[0];
+        let pairs = answer.into_iter().zip(self.settle(words));
+        let flipped: u32 = pairs.map(|(right, got)| (right ^ got).count_ones()).sum();
+        flipped > 1 || (words[0] == coordinate && answer[0] != coordinate)
     }
 
     /// `words` is padded with zeros.
