@@ -2,8 +2,8 @@
 
 use super::carry::{self, Frame, Origin};
 use crate::case::{
-    Case, Fetch, Filter, Format, Instruction, Layout, Limits, Op, Pattern, Points, Query, Region,
-    Resource, ResultType, Shape, Step, Texels, Texture, Via,
+    Case, Fetch, Filter, Float, Format, Instruction, Layout, Limits, Op, Pattern, Points, Query,
+    Region, Resource, ResultType, Shape, Step, Texels, Texture, Via,
 };
 use crate::generate::probes;
 
@@ -40,6 +40,11 @@ pub fn refilled(mut case: Case) -> Case {
     });
     for (index, texture) in case.textures.iter_mut().enumerate() {
         texture.texels = ramp(index);
+        let (clamp, last_level) = (&mut texture.sampler.lod_clamp, texture.layout.levels - 1);
+        // Narrow clamps can hold every fetch to one level.
+        if *clamp != [Float::ZERO; 2] && last_level > 0 {
+            *clamp = [Float::ZERO, Float::new(last_level as f32)];
+        }
     }
     for fetch in case
         .fetches
