@@ -257,11 +257,8 @@ impl Sum {
         let magnitude = self.total.unsigned_abs();
         let unit_bit = (fraction_bits + GUARD_BITS + WEIGHT_BITS).cast_signed();
         let exponent = self.exponent.cast_signed() + magnitude.ilog2().cast_signed() - unit_bit;
-        let subnormal_shift = if keeps_subnormals {
-            (1 - exponent).max(0)
-        } else {
-            0
-        };
+        // A subnormal is flushed only after rounding, which can lift it into the normal range.
+        let subnormal_shift = (1 - exponent).max(0);
         // With the leading bit moved to bit 62, every case rounds by a shift to the right.
         let normalized = magnitude << (62 - magnitude.ilog2());
         let significand = round_off(
