@@ -197,6 +197,8 @@ impl Bench<'_> {
             findings, stopped, ..
         } = assignment.carry_out(device, &|| false, |event, record| {
             match (event, &mut span) {
+                // The device is idle while the last batches are judged.
+                _ if record.seconds > 2.0 * time.as_secs_f64() => {}
                 (Event::Progress(more, _), Some([_, end])) => {
                     measured.add(more);
                     *end = record.seconds;
