@@ -6,6 +6,7 @@ set -euo pipefail
 state=$(mktemp -d)
 chmod 755 "$state"
 daemons=()
+# shellcheck disable=SC2317,SC2329 # The trap calls it.
 stop() {
     scancel --user=root 2>/dev/null || true
     kill "${daemons[@]}" 2>/dev/null || true
