@@ -53,7 +53,7 @@ pub fn faults() -> impl Iterator<Item = (&'static str, &'static str)> {
         .map(|fault| (fault.name(), fault.description()))
 }
 
-/// Like [`symbol`], for `libsim_driver.so`: a thread's first call plants `TEXFUZZ_SIM_FAULT`.
+/// Like `symbol`, for `libsim_driver.so`: a thread's first call plants `TEXFUZZ_SIM_FAULT`.
 pub fn library_symbol(name: &str) -> Option<*const c_void> {
     let untouched = SIMULATOR.try_with(|simulator| !simulator.borrow().planted);
     if untouched.ok()? {
