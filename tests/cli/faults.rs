@@ -45,8 +45,10 @@ pub fn saved(folder: &Folder) -> Vec<String> {
 /// Runs a campaign up to its first finding, checks the file, and returns the record of the run.
 fn find(fault: &str, seed: u32) -> Value {
     let folder = Folder::new();
-    let arguments =
-        format!("fuzz --driver sim:{fault} --seed {seed} --cases 200000 --stop-at-first --json");
+    // With more threads, which case fails first is a race.
+    let arguments = format!(
+        "fuzz --driver sim:{fault} --seed {seed} --threads 1 --cases 200000 --stop-at-first --json"
+    );
     let record = folder.run(&arguments).exits(1).json().remove(0);
     let finding = &record["findings"][0];
     let signature = finding["signature"].as_str().unwrap();
@@ -99,10 +101,28 @@ fn a_campaign_finds_each_fault() {
         .iter()
         .filter(|(fault, _)| !elsewhere.contains(fault))
     {
-        // Which case fails first can depend on threads, and some keep a feature to spare.
-        let is_exact = |seed| find(fault, seed)["findings"][0]["signature"] == *signature;
-        assert!((2..6).any(is_exact), "{fault}");
+        // The next test has this fault with seed 2.
+        let seed = if *fault == "divergent-handles" { 3 } else { 2 };
+        assert_eq!(find(fault, seed)["findings"][0]["signature"], *signature);
     }
+}
+
+/// The documents leave arithmetic on a filtered value open, so this seed's first failure is only
+/// `inexact`. The minimizer holds the kind, and with it the filter and the arithmetic.
+#[test]
+fn a_first_finding_with_features_to_spare_gives_way_to_the_simpler_one() {
+    let fault = "divergent-handles";
+    assert_eq!(
+        find(fault, 2)["findings"][0]["signature"],
+        "inexact+shape=3d+filter=linear+several-textures+lane-textures+arithmetic=f32"
+    );
+    let folder = Folder::new();
+    folder
+        .run(&format!(
+            "fuzz --driver sim:{fault} --seed 2 --threads 1 --cases 50000"
+        ))
+        .exits(1);
+    assert_eq!(saved(&folder), [signature_of(fault)]);
 }
 
 #[test]
