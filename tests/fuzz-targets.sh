@@ -12,15 +12,47 @@ fail() {
     exit 1
 }
 
-# The fault must end the run with one confirmed finding whose name ends in its trigger.
+# Takes a driver and a sanitizer, and then the arguments of `cargo fuzz run`, which end in libFuzzer's.
+texture() {
+    TEXFUZZ_DRIVER=$1 TEXFUZZ_OUT=$out TEXFUZZ_TIMEOUT=1 cargo fuzz run -s "$2" texture "${@:3}" \
+        "-artifact_prefix=$out/" >"$scratch/log" 2>&1
+}
+
+# The fault must end the run with one confirmed finding whose name ends in its trigger, and with an
+# artifact that shows the same.
 expect_finding() {
     local sanitizer=$1 fault=$2 trigger=$3 out=$scratch/$1-$2 inputs=$scratch/$1-$2-inputs
     mkdir "$out" "$inputs"
-    if TEXFUZZ_DRIVER=sim:$fault TEXFUZZ_OUT=$out TEXFUZZ_TIMEOUT=1 cargo fuzz run -s "$sanitizer" texture \
-        "$inputs" corpus/texture -- -seed=1 -max_total_time=600 "-artifact_prefix=$scratch/" >"$scratch/log" 2>&1; then
+    if texture "sim:$fault" "$sanitizer" "$inputs" corpus/texture -- -seed=1 -max_total_time=600; then
         fail "$fault was not found"
     fi
     grep -qx "confirmed = true" "$out"/*"$trigger.toml" || fail "$fault was not minimized to $trigger"
+    texture sim "$sanitizer" "$out"/crash-* -- || fail "the artifact of $fault fails without it"
+    if texture "sim:$fault" "$sanitizer" "$out"/crash-* -- || ! grep -qF "$trigger.toml" "$scratch/log"; then
+        fail "the artifact of $fault does not reproduce it"
+    fi
+    passed=$((passed + 1))
+}
+
+# libFuzzer ends before the last inputs have run, and yet each must be run or counted as skipped.
+expect_every_input_counted() {
+    local out=$scratch/counted runs cases skipped
+    mkdir "$out"
+    TEXFUZZ_JSON=true texture sim none "$out" corpus/texture -- -runs=3001 || fail "a counted run"
+    runs=$(grep -oP '^Done \K\d+' "$scratch/log")
+    cases=$(grep -oP '"cases":\K\d+' "$scratch/log")
+    skipped=$(grep -oP '"skipped":\K\d+' "$scratch/log")
+    ((cases + skipped == runs)) || fail "$cases cases and $skipped skipped, of $runs inputs"
+    passed=$((passed + 1))
+}
+
+# Merging takes coverage alone, so a fault cannot cost the corpus an input.
+expect_merge_to_run_nothing() {
+    local out=$scratch/merged
+    mkdir "$out"
+    texture sim:border-as-clamp none "$out" corpus/texture -- -merge=1 || fail "a merge"
+    grep -q "MERGE-OUTER: succes*ful* in 1 attempt" "$scratch/log" || fail "a merge was interrupted"
+    (($(find "$out" -type f | wc -l) > 50)) || fail "a merge kept too little"
     passed=$((passed + 1))
 }
 
@@ -35,6 +67,8 @@ for sanitizer in address none; do
 done
 expect_finding none border-as-clamp "+resource=pitch2d+address-x=border"
 expect_finding none hang "+shape=1d-layered+format=f16+filter=linear"
+expect_every_input_counted
+expect_merge_to_run_nothing
 cargo fuzz run -s none case_file -- -runs=50000 >"$scratch/log" 2>&1 || fail "the case-file reader"
 passed=$((passed + 1))
 [[ $(git status --porcelain) == "$before" ]] || fail "a run changed the checkout"

@@ -3,21 +3,14 @@
 use super::{
     Campaign, Event, Isolated, Plan, Shard, Stats, Stop, Workload, interrupted, record::Record,
 };
-use crate::driver::{DriverName, OpenError};
+use crate::driver::OpenError;
 use std::{
     fs,
     path::PathBuf,
-    thread,
     time::{Duration, Instant},
 };
 
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(2);
-/// Cases for each shaped kernel, and for each set of textures. On a GPU a kernel costs as much as a
-/// thousand cases and an upload as much as three. On the simulator neither costs much.
-const REUSE: [u64; 2] = [8192, 32];
-const SIMULATED_REUSE: [u64; 2] = [8, 2];
-/// More than this only wait for the submitting thread.
-const MOST_THREADS: usize = 12;
 
 #[derive(Clone)]
 pub struct Assignment {
@@ -93,24 +86,15 @@ impl Assignment {
     }
 
     fn plan(&self, device: &Isolated, first_batch: u64) -> Plan {
-        let simulated = device.info.environment.simulated;
-        let precompiles =
-            device.settings.driver == DriverName::Cuda && self.workload == Workload::Mixed;
-        let cores = thread::available_parallelism().map_or(1, usize::from) / self.places as usize;
-        let [cases_per_kernel, siblings] = if simulated { SIMULATED_REUSE } else { REUSE };
+        let usual = Plan::new(device, self.workload, self.places);
         Plan {
             seed: self.seed,
             part: self.shard().part(self.place, self.places),
             first_batch,
             cases: self.cases,
-            cases_per_kernel,
-            siblings,
-            threads: self
-                .threads
-                .unwrap_or(cores.saturating_sub(1).clamp(1, MOST_THREADS)),
-            precompile_on: precompiles.then(|| device.settings.clone()),
+            threads: self.threads.unwrap_or(usual.threads),
             corpus: self.corpus.clone(),
-            workload: self.workload,
+            ..usual
         }
     }
 

@@ -3,7 +3,7 @@
 use super::{
     Settings, Stop, interrupted, isolated,
     journal::{Journal, Pages},
-    libfuzzer,
+    libfuzzer::{self, Feeding},
     link::{Link, Order, Report},
     worker,
 };
@@ -90,6 +90,13 @@ impl Child {
             },
         );
         counted.map(|(_, count)| count)
+    }
+
+    /// Starts a child that opens no device and runs libFuzzer with this process's arguments.
+    pub fn start_libfuzzer(feeding: Feeding) -> io::Result<Self> {
+        let child = Self::spawn(Inherit::Everything)?;
+        child.link.send(&Order::LibFuzz(feeding));
+        Ok(child)
     }
 
     fn ask<T>(
@@ -228,7 +235,7 @@ pub struct Served {
 
 /// In a child, follows orders and exits. It returns in any other process, and in a child that was
 /// told to go back to libFuzzer.
-pub fn serve_if_child() -> Option<Served> {
+pub fn serve_if_child() -> Option<(Link, Feeding)> {
     let path = env::var(CHILD_VARIABLE).ok()?;
     // libFuzzer's own children inherit the variable, and are supervisors in their turn.
     let is_ours = || {
@@ -252,13 +259,17 @@ pub fn serve_if_child() -> Option<Served> {
             maximum: Some(0),
         },
     );
-    let mut served = open(link, &path).unwrap_or_else(|| process::exit(2));
-    let (usual_hook, link) = (std::panic::take_hook(), served.link.clone());
+    let (usual_hook, supervisor) = (std::panic::take_hook(), link.clone());
     std::panic::set_hook(Box::new(move |panic| {
-        link.send(&Report::Panicked(panic.to_string()));
+        supervisor.send(&Report::Panicked(panic.to_string()));
         usual_hook(panic);
         process::abort();
     }));
+    let mut served = match link.receive() {
+        Ok(Order::LibFuzz(feeding)) => return Some((link, feeding)),
+        first => first.ok().and_then(|order| open(link, order, &path)),
+    }
+    .unwrap_or_else(|| process::exit(2));
     loop {
         match served.link.receive() {
             Ok(Order::Run(case, trials, recording)) => {
@@ -270,15 +281,14 @@ pub fn serve_if_child() -> Option<Served> {
                 served.link.send(&Report::Finished);
             }
             Ok(Order::Fuzz(plan, known)) => worker::fuzz(&mut served, &plan, known),
-            Ok(Order::LibFuzz) => return Some(served),
-            Ok(Order::Count(_) | Order::Open(_) | Order::GoOn(_) | Order::Finish) => {}
+            Ok(Order::Count(_) | Order::LibFuzz(_) | Order::Open(_)) => {}
+            Ok(Order::GoOn(_) | Order::Finish) => {}
             Err(_) => process::exit(0),
         }
     }
 }
 
-fn open(link: Link, journal_path: &str) -> Option<Served> {
-    let order = link.receive().ok()?;
+fn open(link: Link, order: Order, journal_path: &str) -> Option<Served> {
     let journal = Journal::open(journal_path).map(|journal| Box::leak(Box::new(journal)).pages());
     let journal =
         journal.map_err(|error| OpenError::Failed(format!("cannot open the journal: {error}")));

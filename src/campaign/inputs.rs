@@ -99,11 +99,13 @@ impl Coverage {
 
 /// Cuts or pads bytes, as the generator does.
 pub fn input_of(bytes: &[u8]) -> Input {
-    std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0))
+    let (mut input, length) = ([0; INPUT_BYTES], bytes.len().min(INPUT_BYTES));
+    input[..length].copy_from_slice(&bytes[..length]);
+    input
 }
 
 /// The numbers of a batch's cases: none past the end of the plan.
-pub fn case_numbers(plan: &Plan, batch: u64) -> Range<u64> {
+fn case_numbers(plan: &Plan, batch: u64) -> Range<u64> {
     batch * BATCH_CASES..((batch + 1) * BATCH_CASES).min(plan.cases.unwrap_or(u64::MAX))
 }
 

@@ -183,8 +183,18 @@ impl Isolated {
         }
     }
 
+    /// Hands over the child that opened the device if it has run nothing, or else a new one.
+    pub(super) fn unused_child(&mut self) -> Result<Child, Stop> {
+        self.check()?;
+        self.refresh();
+        match self.child.take() {
+            Some((child, _)) => Ok(child),
+            None => self.start_child(Inherit::Messages),
+        }
+    }
+
     /// Starts another child on the same device, which may need a moment after a fault.
-    pub(super) fn start_child(&self, inherit: Inherit) -> Result<Child, Stop> {
+    fn start_child(&self, inherit: Inherit) -> Result<Child, Stop> {
         let mut attempt = 0;
         loop {
             self.check()?;

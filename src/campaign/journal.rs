@@ -16,7 +16,7 @@ use std::{
 pub type Input = [u8; INPUT_BYTES];
 
 /// How many of the latest inputs are held.
-const HELD_INPUTS: u64 = 1 << 15;
+pub const HELD_INPUTS: u64 = 1 << 15;
 const INPUT_WORDS: usize = INPUT_BYTES.div_ceil(8);
 
 /// Made of atomics alone, so zeroed memory is valid and two processes may share it.
@@ -28,6 +28,11 @@ pub struct Pages {
     /// Inputs are numbered from 0. These bound the running batch.
     batch: [AtomicU64; 2],
     inputs: [[AtomicU64; INPUT_WORDS]; HELD_INPUTS as usize],
+}
+
+/// Where another process can open a file of this one that has no name.
+pub fn path_for_child(file: &impl AsRawFd) -> String {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
 }
 
 pub struct Journal {
@@ -44,7 +49,7 @@ impl Journal {
 
     /// The path at which a child finds this journal.
     pub fn path(&self) -> String {
-        format!("/proc/{}/fd/{}", std::process::id(), self.file.as_raw_fd())
+        path_for_child(&self.file)
     }
 
     pub fn open(path: &str) -> io::Result<Self> {

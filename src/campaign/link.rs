@@ -1,6 +1,6 @@
 //! The messages between a supervisor and its child, over a socket.
 
-use super::{Known, Outcome, Plan, Settings, Stats, Trials};
+use super::{Known, Outcome, Plan, Settings, Stats, Trials, libfuzzer::Feeding};
 use crate::{
     case::{Case, Compile, Observation},
     driver::{DeviceInfo, OpenError},
@@ -17,6 +17,8 @@ use std::{
 pub enum Order {
     /// First and last. The answer is [`Report::Counted`].
     Count(Settings),
+    /// First and last: return to libFuzzer's own loop.
+    LibFuzz(Feeding),
     /// Otherwise always first. The answer is [`Report::Opened`].
     Open(Settings),
     /// With a recording to compare against, if any. The answer is [`Report::Outcome`].
@@ -25,8 +27,6 @@ pub enum Order {
     Compile(String, Compile),
     /// Run a campaign, until [`Report::Finished`].
     Fuzz(Plan, Vec<Known>),
-    /// Return to libFuzzer's own loop.
-    LibFuzz,
     /// The answer to a suspect.
     GoOn(Vec<Known>),
     /// End the campaign.

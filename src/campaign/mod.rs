@@ -5,6 +5,7 @@
 
 mod assignment;
 mod child;
+mod feed;
 mod inputs;
 mod isolated;
 mod journal;
@@ -12,6 +13,7 @@ mod known;
 pub mod libfuzzer;
 mod link;
 pub mod merge;
+mod plan;
 mod precompile;
 pub mod record;
 mod reproduce;
@@ -27,11 +29,11 @@ pub use {
     inputs::Shard,
     isolated::{Isolated, Outcome, Trials},
     known::{Known, signature},
+    plan::{Plan, Workload},
     reproduce::sequence,
     stats::{Stats, resident_bytes},
     supervisor::{Campaign, Event, Found},
     triage::{Triaged, file_of, shrink},
-    worker::{Plan, Workload},
 };
 
 use crate::{driver::DriverName, model::Profile};

@@ -20,7 +20,7 @@ pub struct Stats {
     /// Cases with a finding, of a new cause or a known one.
     pub failed: u64,
     /// Cases left out: they have the features of a known device fault, or libFuzzer asked for
-    /// more new kernels than there is time to compile.
+    /// more costly ones than there is time for.
     pub skipped: u64,
     /// Modules compiled.
     pub kernels: u64,

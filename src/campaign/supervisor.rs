@@ -2,7 +2,7 @@
 
 use super::{
     Isolated, Known, Plan, Stats, Stop,
-    child::{Child, Inherit, Watched},
+    child::{Child, Watched},
     interrupted,
     journal::Input,
     known::Symptom,
@@ -48,6 +48,8 @@ pub struct Campaign<'a> {
     stop_at_first: bool,
     /// Each cause, its signature, and whether this run made its file.
     causes: Vec<(Known, String, bool)>,
+    /// The case of the last failure that was looked into, before it was minimized.
+    pub(super) culprit: Option<Case>,
     notify: Box<dyn FnMut(Event) + 'a>,
 }
 
@@ -63,11 +65,12 @@ impl<'a> Campaign<'a> {
             out,
             stop_at_first,
             causes: Vec::new(),
+            culprit: None,
             notify: Box::new(notify),
         }
     }
 
-    pub(super) fn known(&self) -> Vec<Known> {
+    fn known(&self) -> Vec<Known> {
         self.causes
             .iter()
             .map(|(known, ..)| known.clone())
@@ -103,9 +106,7 @@ impl<'a> Campaign<'a> {
             {
                 return Err(Stop::Unusable("even the simplest case faults it".into()));
             }
-            self.device.close();
-            let mut worker = self.device.start_child(Inherit::Messages)?;
-            worker.link.send(&Order::Fuzz(plan.clone(), self.known()));
+            let mut worker = self.start_worker(&plan)?;
             if self.supervise(&mut worker, &plan, time_is_up)? {
                 break;
             }
@@ -125,8 +126,14 @@ impl<'a> Campaign<'a> {
         Ok(())
     }
 
+    pub(super) fn start_worker(&mut self, plan: &Plan) -> Result<Child, Stop> {
+        let worker = self.device.unused_child()?;
+        worker.link.send(&Order::Fuzz(plan.clone(), self.known()));
+        Ok(worker)
+    }
+
     /// Returns whether the worker finished, rather than failed.
-    fn supervise(
+    pub(super) fn supervise(
         &mut self,
         worker: &mut Child,
         plan: &Plan,
@@ -169,9 +176,12 @@ impl<'a> Campaign<'a> {
                         .map(|()| false);
                 }
                 Watched::Ended(status) => {
-                    self.tell(Event::Note(format!(
-                        "the worker ended ({status}); starting another"
-                    )));
+                    let next = if plan.feed.is_none() {
+                        "; starting another"
+                    } else {
+                        ""
+                    };
+                    self.tell(Event::Note(format!("the worker ended ({status}){next}")));
                     return Ok(false);
                 }
                 // Someone is waiting, and the worker is stuck in a call.
@@ -185,7 +195,7 @@ impl<'a> Campaign<'a> {
         }
     }
 
-    pub(super) fn investigate_death(
+    fn investigate_death(
         &mut self,
         failure: Failure,
         worker: &Child,
@@ -211,7 +221,7 @@ impl<'a> Campaign<'a> {
         self.investigate(&suspect, worker, case_of)
     }
 
-    pub(super) fn investigate(
+    fn investigate(
         &mut self,
         suspect: &Suspect,
         worker: &Child,
@@ -252,6 +262,10 @@ impl<'a> Campaign<'a> {
             symptom: Symptom::from(finding),
         }
         .reproduce(suspect, history);
+        self.culprit = Some(match &reproduced {
+            Ok(Some((case, _))) => case.alone(),
+            _ => suspect.case.clone(),
+        });
         let triaged = match reproduced {
             Ok(Some((case, outcome))) => shrink(&mut self.device, case, outcome),
             Ok(None) if matches!(finding.kind, Kind::Hang | Kind::Leak) => None,

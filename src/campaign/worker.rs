@@ -2,8 +2,9 @@
 //! while the others generate and judge.
 
 use super::{
-    Known, Outcome, Settings, Stats,
+    Known, Outcome, Plan, Stats,
     child::Served,
+    feed,
     inputs::{self, Coverage},
     journal::Input,
     known::Symptom,
@@ -12,18 +13,15 @@ use super::{
     resident_bytes, store,
 };
 use crate::{
-    case::{Case, Failure, Observation, Step, features, features::Features},
+    case::{Failure, Observation, Step, features, features::Features},
     driver::DeviceInfo,
-    generate::{self, Scale},
     judge::{Finding, Oracle},
     run::{Landed, Prepared, Staging},
 };
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
-use serde::{Deserialize, Serialize};
 use std::{
     collections::VecDeque,
     ops::Range,
-    path::PathBuf,
     sync::{
         Arc, Mutex, RwLock,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -46,50 +44,25 @@ const LEAK_PROBE: Step = Step::Recreate {
     times: 100_000,
 };
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Plan {
-    pub seed: u64,
-    /// Tells shards and devices apart.
-    pub part: u64,
-    pub first_batch: u64,
-    pub cases: Option<u64>,
-    pub cases_per_kernel: u64,
-    /// This many cases in a row share their textures and launch shape.
-    pub siblings: u64,
-    /// Threads that generate and judge.
-    pub threads: usize,
-    /// The device on which to compile ahead, if that pays.
-    pub precompile_on: Option<Settings>,
-    pub corpus: Option<PathBuf>,
-    pub workload: Workload,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Workload {
-    Mixed,
-    /// Only the benchmark's case.
-    Baseline,
-}
-
-impl Workload {
-    pub(super) fn case(self, input: &Input) -> Case {
-        match self {
-            Self::Mixed => generate::case(input, Scale::Campaign),
-            Self::Baseline => generate::baseline(input),
-        }
-    }
-}
-
 #[derive(Default)]
 struct Batch {
     inputs: Vec<Input>,
     cases: Vec<Prepared>,
     /// Those that had a pair of features not seen when the batch was made.
     novel: Vec<(Input, Features)>,
+    is_past_the_end: bool,
+}
+
+/// A batch to generate.
+struct Wanted {
+    number: u64,
+    /// Its inputs, if they are not drawn from the seed.
+    fed: Option<Vec<Input>>,
+    coverage: Arc<Coverage>,
 }
 
 enum Job {
-    Generate(u64, Arc<Coverage>, Staging, Sender<(Batch, Staging)>),
+    Generate(Wanted, Staging, Sender<(Batch, Staging)>),
     Judge(Batch, Staging, Vec<Landed>, Range<u64>),
 }
 
@@ -108,6 +81,7 @@ struct Shared<'a> {
     spare_staging: (Sender<Staging>, Receiver<Staging>),
 }
 
+const FEED_IS_OPEN: &str = "the supervisor holds the feed open";
 const UNPOISONED: &str = "a panic ends the process";
 
 pub(super) fn fuzz(served: &mut Served, plan: &Plan, known: Vec<Known>) {
@@ -166,8 +140,10 @@ impl Shared<'_> {
         let mut coverage = Arc::new(self.load_corpus());
         let mut ordered = self.plan.first_batch;
         let (mut reported, mut kernels) = (Instant::now(), 0);
+        let feed = self.plan.feed.as_deref().map(feed::Receiver::open);
+        let mut feed = feed.transpose().expect(FEED_IS_OPEN);
         for number in self.plan.first_batch.. {
-            if self.finishing.load(Relaxed) || inputs::case_numbers(self.plan, number).is_empty() {
+            if self.finishing.load(Relaxed) {
                 break;
             }
             while ordered < number + BATCHES_AHEAD {
@@ -177,7 +153,12 @@ impl Shared<'_> {
                     .1
                     .recv()
                     .expect("its sender is beside it");
-                let _ = jobs.send(Job::Generate(ordered, coverage.clone(), staging, sender));
+                let wanted = Wanted {
+                    number: ordered,
+                    fed: feed.as_mut().map(|feed| feed.batch().expect(FEED_IS_OPEN)),
+                    coverage: coverage.clone(),
+                };
+                let _ = jobs.send(Job::Generate(wanted, staging, sender));
                 ahead.push_back(receiver);
                 ordered += 1;
             }
@@ -185,6 +166,9 @@ impl Shared<'_> {
             else {
                 break;
             };
+            if batch.is_past_the_end {
+                break;
+            }
             self.learn(&mut coverage, &batch.novel);
             served.journal.next_batch.store(number + 1, Relaxed);
             let numbers = served.journal.begin_batch(batch.inputs.iter());
@@ -268,11 +252,12 @@ impl Shared<'_> {
 
     fn work(&self, job: Job) {
         match job {
-            Job::Generate(_, _, staging, _) if self.finishing.load(Relaxed) => {
+            Job::Generate(_, staging, _) if self.finishing.load(Relaxed) => {
                 drop(self.spare_staging.0.send(staging))
             }
-            Job::Generate(number, coverage, mut staging, done) => {
-                let batch = self.generate(number, &coverage);
+            Job::Generate(wanted, mut staging, done) => {
+                let number = wanted.number;
+                let batch = self.generate(wanted);
                 staging.load(&batch.cases);
                 let _ = done.send((batch, staging));
                 self.announce_later_kernel(number);
@@ -288,11 +273,23 @@ impl Shared<'_> {
         }
     }
 
-    fn generate(&self, number: u64, coverage: &Coverage) -> Batch {
-        let (mut batch, mut skipped) = (Batch::default(), 0);
+    fn generate(
+        &self,
+        Wanted {
+            number,
+            fed,
+            coverage,
+        }: Wanted,
+    ) -> Batch {
+        let inputs = fed.unwrap_or_else(|| inputs::batch(self.plan, number, &coverage));
+        let mut batch = Batch {
+            is_past_the_end: inputs.is_empty(),
+            ..Batch::default()
+        };
+        let mut skipped = 0;
         let known = self.known.read().expect(UNPOISONED).clone();
         let mut probe_due = (number + 1).is_multiple_of(LEAK_PROBE_BATCHES);
-        for input in inputs::batch(self.plan, number, coverage) {
+        for input in inputs {
             let mut case = self.plan.workload.case(&input);
             let features = features::of(&case);
             if coverage.lacks_a_pair_of(features) {
@@ -322,7 +319,7 @@ impl Shared<'_> {
     /// A shaped kernel can take longer to compile than all the batches ahead take to run.
     fn announce_later_kernel(&self, number: u64) {
         let period = self.plan.cases_per_kernel.div_ceil(inputs::BATCH_CASES);
-        let Some(precompiler) = &self.precompiler else {
+        let (Some(precompiler), None) = (&self.precompiler, &self.plan.feed) else {
             return;
         };
         // Siblings leave some batches without a shaped case, so one would not do.

@@ -46,7 +46,6 @@ pub fn fetches(tally: Tally, profile: Profile) -> String {
 
 /// The closing lines of a campaign.
 pub fn campaign(stats: &Stats, profile: Profile, seconds: f64, findings: usize) -> Vec<String> {
-    // Under libFuzzer, it is libFuzzer that counts them.
     let pairs = match stats.feature_pairs {
         0 => String::new(),
         pairs => format!(", {} of features", counted(pairs, "pair")),

@@ -18,7 +18,7 @@ struct Options {
 /// Returns only in the process that is to run libFuzzer's loop.
 pub fn start() {
     match campaign::serve_if_child() {
-        Some(served) => libfuzzer::enter(served),
+        Some((link, feeding)) => libfuzzer::enter(link, &feeding),
         None => std::process::exit(supervise().unwrap_or_else(|error| {
             note!("texfuzz: {error}");
             Status::CouldNotCheck.code().into()

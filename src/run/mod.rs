@@ -16,6 +16,7 @@ mod steps;
 mod tests;
 
 pub use describe::{object_fields, reference_fields};
+pub use modules::SHAPED_KEPT;
 pub use prepare::{JUNK, Prepared, target_for};
 pub use staging::{Landed, Staging};
 
@@ -79,13 +80,6 @@ impl Runner {
     /// How many modules were compiled so far.
     pub fn modules_loaded(&self) -> u64 {
         self.modules.loaded
-    }
-
-    /// Whether a case would wait for a kernel that few other cases will use.
-    pub fn needs_new_shaped_kernel(&self, prepared: &Prepared) -> bool {
-        prepared
-            .programs()
-            .any(|program| self.modules.lacks_shaped(program))
     }
 
     pub fn prepare(&self, case: Case) -> Prepared {

@@ -8,7 +8,7 @@ use crate::{
 use std::{cell::Cell, collections::HashMap, rc::Rc};
 
 /// How many shaped kernels stay loaded. The plain ones are a fixed set, and all stay.
-const SHAPED_KEPT: usize = 128;
+pub const SHAPED_KEPT: usize = 128;
 
 pub struct Loaded {
     pub function: CUfunction,
@@ -67,10 +67,6 @@ pub struct Modules {
 }
 
 impl Modules {
-    pub fn lacks_shaped(&self, program: &Program) -> bool {
-        !program.is_plain() && !self.shaped.contains_key(program)
-    }
-
     pub fn get(&mut self, device: &Device, program: &Program) -> Called<Rc<Loaded>> {
         let cache = if program.is_plain() {
             &mut self.plain

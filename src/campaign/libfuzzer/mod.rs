@@ -1,0 +1,135 @@
+//! The cargo-fuzz target.
+//!
+//! The process that cargo-fuzz starts becomes a supervisor with two children. One runs libFuzzer's
+//! loop, which only generates and models each case for its coverage. The other is a campaign's
+//! worker, which runs and judges the same inputs a moment later. So libFuzzer never waits for the
+//! device, and its coverage depends on the input alone.
+
+mod arguments;
+mod ration;
+mod target;
+
+pub use target::{COUNTERS, enter, run_input};
+
+use super::{
+    Campaign, Event, Plan, Stats, Stop, Workload,
+    child::{Child, Watched},
+    feed::Feed,
+    interrupted,
+    journal::HELD_INPUTS,
+    link::Report,
+};
+use arguments::Arguments;
+use serde::{Deserialize, Serialize};
+use std::{
+    io,
+    path::PathBuf,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
+    time::{Duration, SystemTime},
+};
+
+/// Without the first two, libFuzzer takes every longer loop for new coverage and drifts to slow
+/// inputs. Shortening inputs costs a tenth of the time and gains nothing, since each is padded to
+/// one length. The user's own flags come later and win.
+pub(super) const DEFAULT_FLAGS: [&str; 3] = [
+    "-use_counters=0",
+    "-entropic_scale_per_exec_time=1",
+    "-reduce_inputs=0",
+];
+
+/// What libFuzzer's process is told.
+#[derive(Serialize, Deserialize)]
+pub struct Feeding {
+    /// None while libFuzzer merges corpora, which needs only coverage.
+    feed: Option<PathBuf>,
+    simulated: bool,
+}
+
+impl Campaign<'_> {
+    /// Runs libFuzzer until it ends or something is found. Returns its exit code.
+    pub fn run_libfuzzer(&mut self) -> Result<i32, Stop> {
+        let failed = |error: io::Error| Stop::Internal(format!("cannot start libFuzzer: {error}"));
+        let (arguments, started) = (Arguments::of_process(), SystemTime::now());
+        let (feed, writer) = Feed::create().map_err(failed)?;
+        let plan = Plan {
+            feed: Some(feed.path()),
+            ..Plan::new(&self.device, Workload::LibFuzzer, 1)
+        };
+        let mut worker = self.start_worker(&plan)?;
+        let fuzzer = Child::start_libfuzzer(Feeding {
+            feed: (!arguments.merges).then(|| feed.path()),
+            simulated: self.device.info.environment.simulated,
+        })
+        .map_err(failed)?;
+
+        let (worker_ended, mut skipped) = (AtomicBool::new(false), 0);
+        let (finished, code) = thread::scope(|scope| {
+            let watcher = scope.spawn(|| {
+                let code = await_exit(fuzzer, &worker_ended, &mut skipped);
+                drop(writer);
+                code
+            });
+            let finished = self.supervise(&mut worker, &plan, &|| false);
+            // Otherwise the inputs have ended, and libFuzzer is on its way out.
+            let cut_short = finished != Ok(true) || self.is_done();
+            worker_ended.store(cut_short, Relaxed);
+            (finished, watcher.join().expect("it does not panic"))
+        });
+        let stats = Stats {
+            skipped,
+            ..Stats::default()
+        };
+        self.tell(Event::Progress(stats.into(), 0));
+        if self.is_done() {
+            self.save_artifact(&worker, &arguments, started);
+        }
+        match finished? {
+            true => code,
+            false if self.is_done() => code,
+            false => Err(Stop::Unusable("some inputs were not run".into())),
+        }
+    }
+
+    /// libFuzzer has moved on by the time that an input fails, and so cannot save it itself.
+    fn save_artifact(&mut self, worker: &Child, arguments: &Arguments, started: SystemTime) {
+        let journal = worker.journal.pages();
+        let end = journal.batch().end;
+        let mut latest_first = (end.saturating_sub(HELD_INPUTS)..end)
+            .rev()
+            .flat_map(|number| journal.inputs(number..number + 1));
+        let culprit = self.culprit.take();
+        let Some(input) =
+            latest_first.find(|input| Some(Workload::LibFuzzer.case(input)) == culprit)
+        else {
+            return;
+        };
+        self.tell(Event::Note(
+            match arguments.save_artifact(&input, started) {
+                Ok(path) => format!("the failing input is {}", path.display()),
+                Err(error) => format!("cannot save the failing input: {error}"),
+            },
+        ));
+    }
+}
+
+/// Returns libFuzzer's exit code, or kills it once there is no worker for its inputs.
+fn await_exit(
+    mut fuzzer: Child,
+    worker_ended: &AtomicBool,
+    skipped: &mut u64,
+) -> Result<i32, Stop> {
+    let mut told = false;
+    while !worker_ended.load(Relaxed) {
+        if interrupted() && !std::mem::replace(&mut told, true) {
+            fuzzer.interrupt();
+        }
+        match fuzzer.watch(Duration::ZERO)? {
+            Watched::Report(Report::Progress(stats)) => *skipped += stats.skipped,
+            Watched::Ended(status) => return Ok(status.code().unwrap_or(2)),
+            Watched::Failed(_) => return Err(Stop::Internal("libFuzzer crashed".into())),
+            Watched::Report(_) | Watched::Nothing => {}
+        }
+    }
+    Ok(1)
+}

@@ -1,0 +1,87 @@
+//! What a worker is told to run.
+
+use super::{Isolated, Settings, journal::Input};
+use crate::{
+    case::Case,
+    driver::DriverName,
+    generate::{self, Scale},
+};
+use serde::{Deserialize, Serialize};
+use std::{path::PathBuf, thread};
+
+/// Cases for each shaped kernel, and for each set of textures. On a GPU a kernel costs as much as a
+/// thousand cases and an upload as much as three. On the simulator neither costs much.
+const REUSE: [u64; 2] = [8192, 32];
+const SIMULATED_REUSE: [u64; 2] = [8, 2];
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plan {
+    pub seed: u64,
+    /// Tells shards and devices apart.
+    pub part: u64,
+    pub first_batch: u64,
+    pub cases: Option<u64>,
+    pub cases_per_kernel: u64,
+    /// This many cases in a row share their textures and launch shape.
+    pub siblings: u64,
+    /// Threads that generate and judge.
+    pub threads: usize,
+    /// The device on which to compile ahead, if that pays.
+    pub precompile_on: Option<Settings>,
+    pub corpus: Option<PathBuf>,
+    pub workload: Workload,
+    /// The [feed](super::feed) that the inputs come from, in place of the seed.
+    pub feed: Option<PathBuf>,
+}
+
+impl Plan {
+    /// Endless and from seed 0, for one of `devices` that share this machine's cores.
+    pub fn new(device: &Isolated, workload: Workload, devices: u32) -> Self {
+        let simulated = device.info.environment.simulated;
+        let precompiles =
+            device.settings.driver == DriverName::Cuda && workload != Workload::Baseline;
+        let cores = thread::available_parallelism().map_or(1, usize::from) / devices as usize;
+        let [cases_per_kernel, siblings] = if simulated { SIMULATED_REUSE } else { REUSE };
+        Self {
+            seed: 0,
+            part: 0,
+            first_batch: 0,
+            cases: None,
+            cases_per_kernel,
+            siblings,
+            threads: cores.saturating_sub(1).clamp(1, workload.most_threads()),
+            precompile_on: precompiles.then(|| device.settings.clone()),
+            corpus: None,
+            workload,
+            feed: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Workload {
+    Mixed,
+    /// Small cases, in the cargo-fuzz target's instrumented build.
+    LibFuzzer,
+    /// Only the benchmark's case.
+    Baseline,
+}
+
+impl Workload {
+    pub(super) fn case(self, input: &Input) -> Case {
+        match self {
+            Self::Mixed => generate::case(input, Scale::Campaign),
+            Self::LibFuzzer => generate::case(input, Scale::Small),
+            Self::Baseline => generate::baseline(input),
+        }
+    }
+
+    fn most_threads(self) -> usize {
+        match self {
+            // Instrumented threads slow one another, since they all write the same counters.
+            Self::LibFuzzer => 2,
+            // More only wait for the submitting thread.
+            Self::Mixed | Self::Baseline => 12,
+        }
+    }
+}
