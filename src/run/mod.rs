@@ -32,6 +32,14 @@ use shared_launch::SharedLaunches;
 
 /// Room for one batch's inputs and outputs, and for its linear memory.
 const STAGING_BYTES: usize = 32 << 20;
+/// Formats and channels for texels of 4, 8, 16, 1 and 2 bytes.
+const ANCHOR_TEXELS: [(Format, u32); 5] = [
+    (Format::F32, 1),
+    (Format::F32, 2),
+    (Format::F32, 4),
+    (Format::U8, 1),
+    (Format::U8, 2),
+];
 
 /// A device with the modules and buffers that are kept from case to case.
 pub struct Runner {
@@ -40,8 +48,9 @@ pub struct Runner {
     shared: SharedLaunches,
     staging: Staging,
     heap: Heap,
-    /// Creating an array costs 70 µs when none is alive, and 3 µs otherwise.
-    anchor: Option<Array>,
+    /// Creating an array costs 70 µs when none with texels of its size is alive, and 3 µs
+    /// otherwise. So one of each size stays.
+    anchors: Vec<Array>,
     ruined: bool,
     pub device: Device,
 }
@@ -53,20 +62,17 @@ impl Runner {
         trace: &'static Trace,
     ) -> Result<Self, OpenError> {
         let device = Driver::load(driver, trace)?.open(ordinal)?;
+        let anchor = |&(format, channels): &(Format, u32)| {
+            let layout = Layout::array(Shape::D2, format, channels, [1; 3]);
+            device.array(&encode::array(&layout)).ok()
+        };
         Ok(Self {
             modules: Modules::default(),
             queue: Queue::default(),
             shared: SharedLaunches::default(),
             staging: Staging::new(&device, STAGING_BYTES)?,
             heap: Heap::new(&device, STAGING_BYTES)?,
-            anchor: device
-                .array(&encode::array(&Layout::array(
-                    Shape::D2,
-                    Format::F32,
-                    1,
-                    [1; 3],
-                )))
-                .ok(),
+            anchors: ANCHOR_TEXELS.iter().filter_map(anchor).collect(),
             ruined: false,
             device,
         })
@@ -192,10 +198,11 @@ impl Runner {
                 }
             }
         }
-        Ok(flights
-            .into_iter()
-            .map(|flight| flight.land(self))
-            .collect())
+        let landed = flights.into_iter().map(|flight| flight.land(self));
+        let landed = landed.collect();
+        // The next load frees it, on a thread with more time.
+        self.staging.staged = staged;
+        Ok(landed)
     }
 }
 

@@ -5,7 +5,8 @@ use crate::{
     driver::{Called, Device, Module, Reference, abi::CUfunction, code},
     kernel::{self, Program, store, store::Store},
 };
-use std::{cell::Cell, collections::HashMap, rc::Rc};
+use rustc_hash::FxHashMap;
+use std::{cell::Cell, rc::Rc};
 
 /// How many shaped kernels stay loaded. The plain ones are a fixed set, and all stay.
 pub const SHAPED_KEPT: usize = 128;
@@ -59,9 +60,9 @@ struct Entry {
 
 #[derive(Default)]
 pub struct Modules {
-    plain: HashMap<Program, Entry>,
-    shaped: HashMap<Program, Entry>,
-    stores: HashMap<Store, (CUfunction, Module)>,
+    plain: FxHashMap<Program, Entry>,
+    shaped: FxHashMap<Program, Entry>,
+    stores: FxHashMap<Store, (CUfunction, Module)>,
     clock: u64,
     pub loaded: u64,
 }

@@ -1,18 +1,49 @@
-//! Submits copies and launches to the current one of two streams.
+//! Submits copies and launches to the current one of a case's two streams, or to a side stream.
 
 use super::{Runner, staging::Piece};
 use crate::driver::{
     Called, CopySource, DEFAULT_STREAM, Event, Stream,
     abi::{CUfunction, CUstream, Copy3d},
 };
+use std::collections::VecDeque;
+
+/// A thread's fetches take a microsecond or more each. With this many, a launch of a few threads
+/// holds its stream for longer than the host needs to submit the next.
+const LONG_THREAD: usize = 16;
+const SIDE_STREAMS: usize = 7;
 
 #[derive(Default)]
 pub struct Queue {
     second: Option<(Stream, Event)>,
-    pub in_second: bool,
+    in_second: bool,
+    /// The one that was used longest ago is first.
+    sides: VecDeque<(Stream, Event)>,
+}
+
+/// A launch of the fetch kernel.
+pub struct Fetches<'a> {
+    pub function: CUfunction,
+    pub grid: [u32; 3],
+    pub block: [u32; 2],
+    pub records: &'a [u32],
+    /// Those that the kernel takes as parameters.
+    pub handles: &'a [u64],
+    /// The most of any record.
+    pub per_thread: usize,
+    /// Whether it may run beside later work, because that changes nothing that it reads.
+    pub may_overlap: bool,
 }
 
 impl Queue {
+    #[cfg(test)]
+    pub fn side_streams(&self) -> usize {
+        self.sides.len()
+    }
+
+    pub fn is_in_second(&self) -> bool {
+        self.in_second
+    }
+
     fn stream(&self) -> CUstream {
         self.second
             .as_ref()
@@ -83,16 +114,43 @@ impl Runner {
 
     /// Returns where a launch finds its records. A thread reads its record again for each fetch,
     /// which takes some 7 µs across the bus, so long threads get a copy on the device.
-    pub(super) fn send_records(
-        &mut self,
-        records: &[u32],
-        fetches_per_thread: usize,
-    ) -> Called<u64> {
-        let piece = self.staging.push(bytemuck::cast_slice(records));
+    fn send_records(&mut self, fetches: &Fetches) -> Called<u64> {
+        let piece = self.staging.push(bytemuck::cast_slice(fetches.records));
         match self.staging.in_mirror(&piece) {
-            Some(copy) if fetches_per_thread > 2 => self.upload(copy, piece).map(|()| copy),
+            Some(copy) if fetches.per_thread > 2 => self.upload(copy, piece).map(|()| copy),
             _ => Ok(self.staging.address(&piece)),
         }
+    }
+
+    pub(super) fn launch_fetches(&mut self, fetches: &Fetches) -> Called<()> {
+        let Fetches {
+            function,
+            grid,
+            block,
+            ..
+        } = *fetches;
+        let parameters = [&[self.send_records(fetches)?], fetches.handles].concat();
+        let is_long = fetches.may_overlap && fetches.per_thread >= LONG_THREAD;
+        match is_long.then(|| self.side_stream()).flatten() {
+            Some(side) => self.device.launch(function, grid, block, side, &parameters),
+            None => self.launch(function, grid, block, &parameters),
+        }
+    }
+
+    /// A stream whose next work comes after all that the current one holds, if there is one to be
+    /// had. Nothing waits for it but the wait for the whole device.
+    fn side_stream(&mut self) -> Option<CUstream> {
+        if !self.staging.is_mapped() {
+            return None;
+        }
+        if self.queue.sides.len() < SIDE_STREAMS {
+            let side = (self.device.stream().ok()?, self.device.event().ok()?);
+            self.queue.sides.push_front(side);
+        }
+        self.queue.sides.rotate_left(1);
+        let (side, event) = self.queue.sides.back()?;
+        event.order(self.queue.stream(), side.raw()).ok()?;
+        Some(side.raw())
     }
 
     pub(super) fn launch(

@@ -1,6 +1,6 @@
 //! Launches put off for a while, so that cases with one kernel share one.
 
-use super::{Runner, modules::Loaded};
+use super::{Runner, modules::Loaded, queue::Fetches};
 use crate::case::{Case, Failure, Launch};
 use std::rc::Rc;
 
@@ -71,10 +71,15 @@ impl Runner {
             flights,
         } in std::mem::take(&mut self.shared.open)
         {
-            let grid = [across, down, flights.len() as u32];
-            let launched = self
-                .send_records(&records, fetches_per_thread)
-                .and_then(|records| self.launch(loaded.function, grid, shape.block, &[records]));
+            let launched = self.launch_fetches(&Fetches {
+                function: loaded.function,
+                grid: [across, down, flights.len() as u32],
+                block: shape.block,
+                records: &records,
+                handles: &[],
+                per_thread: fetches_per_thread,
+                may_overlap: flights != [0],
+            });
             if let Err(failure) = launched {
                 self.shared
                     .refused

@@ -1,6 +1,6 @@
 //! Carries out the steps of a case through one binding.
 
-use super::{Runner, describe, flight::Flight, modules::Loaded, prepare::Pass};
+use super::{Runner, describe, flight::Flight, modules::Loaded, prepare::Pass, queue::Fetches};
 use crate::{
     case::{Binding, Bound, Case, Failure, Handles, Op, Resource, Setting, Step},
     driver::{Called, encode},
@@ -82,7 +82,7 @@ impl<'a, 'f> Stepper<'a, 'f> {
             step,
             Step::Set { .. } | Step::Rebind { .. } | Step::Recreate { .. }
         );
-        replaces && self.uses_objects() && self.launched && !self.runner.queue.in_second
+        replaces && self.uses_objects() && self.launched && !self.runner.queue.is_in_second()
     }
 
     fn step(&mut self, index: usize) -> Called<()> {
@@ -133,7 +133,7 @@ impl<'a, 'f> Stepper<'a, 'f> {
     /// if it still were until it is bound to a plain one.
     fn forget_earlier_mipmaps(&self, texture: usize) -> Called<()> {
         let pitched = self.bounds[texture].layout.resource == Resource::Pitch2d;
-        match (self.loaded.reference(texture), &self.runner.anchor) {
+        match (self.loaded.reference(texture), self.runner.anchors.first()) {
             (Some(reference), Some(anchor)) if pitched && self.loaded.met_mipmaps.get() => {
                 reference.bind_array(anchor.raw())
             }
@@ -250,20 +250,30 @@ impl<'a, 'f> Stepper<'a, 'f> {
                 let table = self.runner.staging.push(bytemuck::cast_slice(&handles));
                 self.runner.upload(constants, table)?;
             }
-            let fetches_per_thread = case.schedule().fetches_per_thread();
-            let mut parameters = vec![self.runner.send_records(&record, fetches_per_thread)?];
-            parameters.extend(&handles[..program.handle_parameters()]);
-            let [across, down] = case.schedule().grid();
-            self.runner.launch(
-                self.loaded.function,
-                [across, down, 1],
-                case.launch.block,
-                &parameters,
-            )?;
+            let schedule = case.schedule();
+            let [across, down] = schedule.grid();
+            self.runner.launch_fetches(&Fetches {
+                function: self.loaded.function,
+                grid: [across, down, 1],
+                block: case.launch.block,
+                records: &record,
+                handles: &handles[..program.handle_parameters()],
+                per_thread: schedule.fetches_per_thread(),
+                may_overlap: self.may_overlap(),
+            })?;
         }
         self.launched = true;
         self.flight.outputs.push((self.pass.binding, step, output));
         Ok(())
+    }
+
+    /// A case that runs alone keeps to its own streams, as its exported program does. The next case
+    /// would change a module's references and constants.
+    fn may_overlap(&self) -> bool {
+        self.flight.index > 0
+            && self.uses_objects()
+            && self.loaded.constants.is_none()
+            && self.flight.prepared.only_reads()
     }
 
     fn handles(&self) -> Vec<u64> {

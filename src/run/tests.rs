@@ -76,6 +76,40 @@ fn cases_that_replace_an_object_share_their_wait() {
 }
 
 #[test]
+fn only_long_launches_that_later_cases_cannot_disturb_go_to_a_side_stream() {
+    let side_streams = |binding: &str, more: &str, cases: usize| {
+        let text = format!(
+            r#"version = 1
+            texture = {{ resource = "linear", format = "u32", extent = [4], pattern = "random" }}
+            sampler = {{ binding = "{binding}" }}
+            fetch = {{ op = "index", at = [1] }}
+            {more}"#
+        );
+        let mut runner = simulator("");
+        let batch: Vec<_> = (0..cases)
+            .map(|_| runner.prepare(text.parse().unwrap()))
+            .collect();
+        let seen = runner.run_batch(&batch).unwrap();
+        assert!(seen.iter().all(|seen| seen.failure.is_none()));
+        runner.queue.side_streams()
+    };
+    let long = r#"kernel = { trips = 16, handles = "parameter" }"#;
+    assert_eq!(side_streams("object", long, 3), 2);
+    assert_eq!(side_streams("object", "kernel = { trips = 16 }", 3), 1);
+
+    assert_eq!(side_streams("object", long, 1), 0);
+    assert_eq!(side_streams("object", "kernel = { trips = 16 }", 1), 0);
+    assert_eq!(side_streams("object", &long.replace("16", "2"), 3), 0);
+    assert_eq!(side_streams("reference", "kernel = { trips = 16 }", 3), 0);
+    assert_eq!(
+        side_streams("object", &long.replace("parameter", "constant"), 3),
+        0
+    );
+    let write = r#"step = [{ do = "fetch" }, { do = "write", pattern = "zero" }]"#;
+    assert_eq!(side_streams("object", &format!("{long}\n{write}"), 3), 0);
+}
+
+#[test]
 fn plain_calls_stand_in_for_pinned_memory() {
     let mut runner = simulator("");
     runner.staging = Staging::copied(&runner.device, STAGING_BYTES).unwrap();
