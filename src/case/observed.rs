@@ -13,6 +13,13 @@ pub struct Environment {
     pub simulated: bool,
 }
 
+impl Environment {
+    /// 90 for `sm_90`.
+    pub fn capability(&self) -> Option<u32> {
+        self.arch.strip_prefix("sm_")?.parse().ok()
+    }
+}
+
 impl fmt::Display for Environment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({}), driver {}", self.device, self.arch, self.driver)

@@ -2,12 +2,14 @@
 
 use super::{
     Target,
+    demand::Demand,
     toolchain::{Ending, Obstacle, Toolchain},
 };
 use crate::{
     case::{Environment, Failure},
     diagnose::Subject,
     driver::code,
+    model::deviation,
 };
 use std::fmt;
 
@@ -44,6 +46,11 @@ impl Confirmation {
             return Self::NotRun("no driver was at hand".into());
         };
         let mut run = || {
+            let device = target.bench.environment();
+            let mut cases = Demand::new(subject).cases();
+            if let Some(reason) = cases.find_map(|case| deviation::forbids_launch(case, &device)) {
+                return Err(reason.into());
+            }
             let executable = Toolchain::find(&target.driver)?.compile(source)?;
             let failure = subject
                 .finding()

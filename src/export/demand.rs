@@ -1,7 +1,7 @@
 //! What an exported program checks: the finding, and no more than the finding's oracle asked.
 
 use crate::{
-    case::{Binding, Bound, Failure, Precision, Readback, UNWRITTEN},
+    case::{Binding, Bound, Case, Failure, Precision, Readback, UNWRITTEN},
     diagnose::{Frequency, Subject},
     judge::{Finding, Kind, Mismatch},
     model::{Grade, LaunchModel, Profile, deviation, documented},
@@ -39,6 +39,27 @@ impl<'a> Demand<'a> {
             subject,
             finding: subject.finding(),
         }
+    }
+
+    /// Those that were withheld from the observed device stay out of the program too.
+    pub fn earlier_cases(self) -> impl Iterator<Item = &'a Case> {
+        let device = self.subject.environment.as_ref();
+        let was_run = move |case: &&Case| {
+            device.is_none_or(|device| deviation::forbids_launch(case, device).is_none())
+        };
+        self.subject.case.earlier.iter().filter(was_run)
+    }
+
+    /// The cases that the program runs, in order.
+    pub fn cases(self) -> impl Iterator<Item = &'a Case> {
+        self.earlier_cases().chain([&self.subject.case])
+    }
+
+    /// For whoever is about to run the program.
+    pub fn warning(self) -> Option<&'static str> {
+        self.cases().any(deviation::gradient_overwrites_lanes).then_some(
+            "Warning: on Hopper this program may fault the device, since a divergent gradient fetch can overwrite an address. Run it only on a GPU that is yours alone.",
+        )
     }
 
     /// The failed call that is the finding.

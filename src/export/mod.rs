@@ -19,6 +19,7 @@ use crate::{
     driver::DriverName,
     judge::Verdict,
 };
+use demand::Demand;
 use report::Report;
 use std::fs;
 
@@ -127,6 +128,7 @@ pub fn export(
         .into_iter()
         .chain(case_title)
         .chain([origin])
+        .chain(Demand::new(subject).warning().map(String::from))
         .collect();
     let c::Reproducer { source, kernels } = c::reproducer(subject, &heading);
     // The program runs first, since the experiments may use up the device faults that are allowed.

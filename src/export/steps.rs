@@ -16,10 +16,12 @@ const STEPS_SHOWN: usize = 16;
 
 pub fn steps(subject: &Subject, confirmation: &Confirmation) -> Vec<Block> {
     let case = &subject.case;
-    let earlier = (!case.earlier.is_empty()).then(|| {
+    let demand = Demand::new(subject);
+    let earlier = demand.earlier_cases().count();
+    let earlier = (earlier > 0).then(|| {
         format!(
             "Run {} in the same context.",
-            count(case.earlier.len(), "earlier case")
+            count(earlier, "earlier case")
         )
     });
     let textures = case
@@ -27,15 +29,10 @@ pub fn steps(subject: &Subject, confirmation: &Confirmation) -> Vec<Block> {
         .iter()
         .enumerate()
         .map(|(index, it)| format!("Create texture {index}: {}.", texture(it)));
-    let through = series(
-        Demand::new(subject)
-            .bindings()
-            .iter()
-            .map(|binding| match binding {
-                Binding::Reference => "texture references",
-                _ => "texture objects",
-            }),
-    );
+    let through = series(demand.bindings().iter().map(|binding| match binding {
+        Binding::Reference => "texture references",
+        _ => "texture objects",
+    }));
     let load = format!(
         "Load a kernel (kernel.ptx) that works through {through}: {}.",
         kernel(case)
@@ -49,12 +46,13 @@ pub fn steps(subject: &Subject, confirmation: &Confirmation) -> Vec<Block> {
         .len()
         .checked_sub(STEPS_SHOWN + 1)
         .map(|rest| format!("Make {} as in repro.c.", count(rest + 1, "further step")));
-    let mut blocks = vec![
+    let mut blocks = Vec::from_iter(demand.warning().map(|text| Block::Text(text.into())));
+    blocks.extend([
         Block::Code("cc repro.c -lcuda && ./a.out".into()),
         Block::Text("repro.c needs only cuda.h and the driver. It exits 1 while the bug is there, 0 without it, and 2 if it cannot set up. It does this:".into()),
         Block::Steps(earlier.into_iter().chain(textures).chain([load]).chain(shown).chain(rest).collect()),
         Block::Text(confirmation.to_string()),
-    ];
+    ]);
     blocks.extend(confirmation.output().map(Block::Code));
     blocks
 }

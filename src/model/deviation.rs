@@ -8,8 +8,8 @@ mod tests;
 
 use super::documented;
 use crate::case::{
-    Address, Binding, Bound, Branch, Case, Failure, Fetch, Filter, Float, Instruction, Op, Point,
-    Query, Readback, Resource, Shape, Source, Texture, named_enum,
+    Address, Binding, Bound, Branch, Case, Environment, Failure, Fetch, Filter, Float, Instruction,
+    Op, Point, Query, Readback, Resource, Shape, Source, Texture, named_enum,
 };
 
 named_enum!(Deviation {
@@ -190,6 +190,13 @@ pub fn gradient_overwrites_lanes(case: &Case) -> bool {
     case.kernel.branch == Branch::Divergent
         && case.fetches.len() > 1
         && case.fetches.iter().any(calls_routine)
+}
+
+/// Why a case must not be launched on a device, if it must not. What the gradient routine
+/// overwrites can be an address.
+pub fn forbids_launch(case: &Case, device: &Environment) -> Option<&'static str> {
+    (gradient_overwrites_lanes(case) && !device.simulated && device.capability() >= Some(90))
+        .then_some("the known deviation gradient-overwrites-lanes may fault the device")
 }
 
 /// The deviation that makes a valid case fail in this way.

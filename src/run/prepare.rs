@@ -5,7 +5,7 @@ use crate::{
     case::{Binding, Case, Compile, Layout, State, Step},
     driver::DeviceInfo,
     kernel::{Program, record},
-    model::deviation::{self, Deviation},
+    model::deviation,
 };
 use std::sync::Arc;
 
@@ -149,15 +149,8 @@ pub fn target_for(case: &Case, capability: u32) -> Option<u32> {
 }
 
 fn lacks(case: &Case, device: &DeviceInfo) -> Option<String> {
-    // What it overwrites can be an address.
-    if device.capability >= 90
-        && !device.environment.simulated
-        && deviation::gradient_overwrites_lanes(case)
-    {
-        return Some(format!(
-            "not launched, since the known deviation {} may fault the device",
-            Deviation::GradientOverwritesLanes
-        ));
+    if let Some(reason) = deviation::forbids_launch(case, &device.environment) {
+        return Some(format!("not launched, since {reason}"));
     }
     if target_for(case, device.capability).is_none() {
         return Some(format!(

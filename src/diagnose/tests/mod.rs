@@ -14,7 +14,7 @@ use crate::{
 pub struct Simulated {
     faults: &'static str,
     runner: Option<Runner>,
-    environment: Environment,
+    pub environment: Environment,
     oracle: Oracle,
 }
 

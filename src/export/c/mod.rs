@@ -11,7 +11,7 @@ mod text;
 
 use super::demand::Demand;
 use crate::{
-    case::{Binding, Case, Limits, Resource, Step},
+    case::{Binding, Case, Environment, Limits, Resource, Step},
     diagnose::{Subject, spell},
     kernel::Program,
     model,
@@ -47,13 +47,10 @@ impl Globals {
             environment,
             ..
         } = demand.subject;
-        let arch = environment
-            .as_ref()
-            .and_then(|environment| environment.arch.strip_prefix("sm_"));
-        let cases = || case.earlier.iter().chain([case]);
+        let cases = || demand.cases();
         Self {
             limits: oracle.limits,
-            capability: arch.and_then(|digits| digits.parse().ok()),
+            capability: environment.as_ref().and_then(Environment::capability),
             has_streams: cases().any(|case| case.steps.contains(&Step::SwitchStream)),
             cleans_up: demand.rounds() > 1 || !case.earlier.is_empty() || demand.watches_calls(),
             reuses_mipmapped_references: (demand.rounds() > 1 || !case.earlier.is_empty())
@@ -111,7 +108,7 @@ pub fn reproducer(subject: &Subject, heading: &[String]) -> Reproducer {
     let mut globals = Globals::new(demand);
     let mut body = tables(demand, &mut globals);
     let mut functions = Vec::new();
-    for (index, earlier) in case.earlier.iter().enumerate() {
+    for (index, earlier) in demand.earlier_cases().enumerate() {
         for &binding in earlier.bindings() {
             let name = format!("earlier_case{index}_through_{binding}");
             body += &Pass::new(&mut globals, earlier, binding, None).write(&name, !case.batched);

@@ -6,7 +6,8 @@ use crate::{
         Subject,
         tests::{Simulated, named},
     },
-    export::{Export, Host, export, refusal},
+    driver::DriverName,
+    export::{Export, Host, Target, export, refusal},
     testing,
 };
 
@@ -49,6 +50,43 @@ fn a_report_has_what_a_vendor_asks_for() {
         CaseFile::parse(text(&export, "case.toml")).unwrap(),
         named("unused-axis-border")
     );
+}
+
+fn may_fault_hopper() -> CaseFile {
+    let text = include_str!("../../../crash-repros/gradient-overwrites-lanes.toml");
+    CaseFile::parse(text).unwrap()
+}
+
+#[test]
+fn a_program_that_may_fault_a_hopper_gpu_warns_and_is_not_run_on_one() {
+    let (mut file, mut bench) = (may_fault_hopper(), Simulated::new(""));
+    file.case.launch.repeats = 1;
+    bench.environment.simulated = false;
+    let target = Target {
+        bench: &mut bench,
+        driver: DriverName::Sim(String::new()),
+        device: 0,
+    };
+    let subject = Subject::from_file(&file, None);
+    let export = export(&file, &subject, Some(target), &Host::default());
+    assert_eq!(
+        export.confirmation.to_string(),
+        "repro.c was not run: the known deviation gradient-overwrites-lanes may fault the device."
+    );
+    for name in ["repro.c", "report.md", "report.html"] {
+        assert!(text(&export, name).contains("Warning: on Hopper"), "{name}");
+    }
+}
+
+#[test]
+fn an_earlier_case_that_was_not_launched_stays_out_of_the_program() {
+    let mut file = named("unused-axis-border");
+    file.case.earlier = vec![may_fault_hopper().case, file.case.clone()];
+    let export = exported(&file);
+    let program = text(&export, "repro.c");
+    assert!(program.contains("earlier_case0") && !program.contains("earlier_case1"));
+    assert!(!program.contains("tex.grad") && !program.contains("Warning"));
+    assert!(text(&export, "report.md").contains("Run 1 earlier case in"));
 }
 
 #[test]
