@@ -31,6 +31,7 @@ expect_finding() {
     if texture "sim:$fault" "$sanitizer" "$out"/crash-* -- || ! grep -qF "$trigger.toml" "$scratch/log"; then
         fail "the artifact of $fault does not reproduce it"
     fi
+    [[ $(grep -c "failing input is" "$scratch/log") == 0 ]] || fail "a replay saved another artifact"
     passed=$((passed + 1))
 }
 
@@ -43,6 +44,21 @@ expect_every_input_counted() {
     cases=$(grep -oP '"cases":\K\d+' "$scratch/log")
     skipped=$(grep -oP '"skipped":\K\d+' "$scratch/log")
     ((cases + skipped == runs)) || fail "$cases cases and $skipped skipped, of $runs inputs"
+    passed=$((passed + 1))
+}
+
+expect_artifact_to_shrink() {
+    local out=$scratch/none-border-as-clamp artifact
+    artifact=$(echo "$out"/crash-*)
+    # One round of `cargo fuzz tmin`, which ends at the first shorter input that fails.
+    if texture sim:border-as-clamp none "$artifact" -- -minimize_crash_internal_step=1 -runs=100000 \
+        "-exact_artifact_path=$out/shorter"; then
+        fail "no shorter input fails"
+    fi
+    (($(wc -c <"$out/shorter") < $(wc -c <"$artifact"))) || fail "the artifact did not shrink"
+    if texture sim:border-as-clamp none "$out/shorter" --; then
+        fail "the artifact shrank to one that passes"
+    fi
     passed=$((passed + 1))
 }
 
@@ -67,6 +83,7 @@ for sanitizer in address none; do
 done
 expect_finding none border-as-clamp "+resource=pitch2d+address-x=border"
 expect_finding none hang "+shape=1d-layered+format=f16+filter=linear"
+expect_artifact_to_shrink
 expect_every_input_counted
 expect_merge_to_run_nothing
 cargo fuzz run -s none case_file -- -runs=50000 >"$scratch/log" 2>&1 || fail "the case-file reader"

@@ -1,9 +1,9 @@
 //! Bytes to a case, run on the driver and judged.
 #![no_main]
 
-use libfuzzer_sys::{Corpus, fuzz_target};
+use libfuzzer_sys::{Corpus, fuzz_mutator, fuzz_target, fuzzer_mutate};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use texfuzz::fuzz_target::{COUNTERS, run_input, start};
+use texfuzz::fuzz_target::{COUNTERS, mutate, run_input, start};
 
 /// libFuzzer takes these as coverage, beside that of the code.
 #[unsafe(link_section = "__libfuzzer_extra_counters")]
@@ -21,4 +21,8 @@ std::arch::global_asm!(".globl ignore_comparison", "ignore_comparison:", "ret");
 fuzz_target!(init: start(), |bytes: &[u8]| -> Corpus {
     let keep = run_input(bytes, |pair| FEATURE_PAIRS[pair].store(1, Relaxed));
     if keep { Corpus::Keep } else { Corpus::Reject }
+});
+
+fuzz_mutator!(|room: &mut [u8], length: usize, most: usize, seed: u32| {
+    mutate(&mut room[..most], length, seed, fuzzer_mutate)
 });

@@ -71,6 +71,8 @@ pub enum Stop {
     FaultLimit(u32),
     #[error("the device stays unusable: {0}")]
     Unusable(String),
+    #[error("the worker ended before it had run every input")]
+    Unfinished,
     #[error("a worker failed outside the driver, which is a bug in texfuzz: {0}")]
     Internal(String),
 }

@@ -5,7 +5,7 @@ use crate::campaign::{self, Campaign, DEFAULT_OUT, Event, Stats, Stop, libfuzzer
 use clap::Parser;
 use std::{error::Error, path::PathBuf, time::Instant};
 
-pub use libfuzzer::{COUNTERS, run_input};
+pub use libfuzzer::{COUNTERS, mutate, run_input};
 
 #[derive(Parser)]
 struct Options {

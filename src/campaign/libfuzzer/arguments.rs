@@ -16,6 +16,7 @@ use std::{
 #[derive(Default)]
 pub struct Arguments {
     pub merges: bool,
+    minimizes: bool,
     artifact_prefix: OsString,
     exact_artifact: Option<PathBuf>,
     /// If it is a folder, libFuzzer adds its inputs to it.
@@ -40,11 +41,18 @@ impl Arguments {
                 own.exact_artifact = Some(path.into());
             } else if let Some(mode) = value("-merge_inner=") {
                 own.merges = mode != "0";
+            } else if let Some(mode) = value("-minimize_crash_internal_step=") {
+                own.minimizes = mode != "0";
             } else if value("-").is_none() {
                 own.first_path.get_or_insert(argument.into());
             }
         }
         own
+    }
+
+    /// Whether libFuzzer only runs the files given, so that a failing input is saved already.
+    pub fn replays(&self) -> bool {
+        !self.minimizes && self.first_path.as_ref().is_some_and(|path| path.is_file())
     }
 
     /// Saves a failing input where libFuzzer would. If libFuzzer has added it to the corpus since

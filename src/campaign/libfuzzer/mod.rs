@@ -6,9 +6,11 @@
 //! device, and its coverage depends on the input alone.
 
 mod arguments;
+mod mutate;
 mod ration;
 mod target;
 
+pub use mutate::mutate;
 pub use target::{COUNTERS, enter, run_input};
 
 use super::{
@@ -29,12 +31,12 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-/// Without the first two, libFuzzer takes every longer loop for new coverage and drifts to slow
-/// inputs. Shortening inputs costs a tenth of the time and gains nothing, since each is padded to
-/// one length. The user's own flags come later and win.
+/// The user's own flags come later and win.
 pub(super) const DEFAULT_FLAGS: [&str; 3] = [
+    // Otherwise every longer loop counts as new coverage, and the corpus drifts to slow inputs.
     "-use_counters=0",
     "-entropic_scale_per_exec_time=1",
+    // Every input is padded to one length, so a shorter one is no better.
     "-reduce_inputs=0",
 ];
 
@@ -81,13 +83,13 @@ impl Campaign<'_> {
             ..Stats::default()
         };
         self.tell(Event::Progress(stats.into(), 0));
-        if self.is_done() {
+        if self.is_done() && !arguments.replays() {
             self.save_artifact(&worker, &arguments, started);
         }
         match finished? {
             true => code,
             false if self.is_done() => code,
-            false => Err(Stop::Unusable("some inputs were not run".into())),
+            false => Err(Stop::Unfinished),
         }
     }
 
