@@ -222,7 +222,7 @@ impl Bench<'_> {
         }
     }
 
-    /// Cases that the target ran and judged a second, start-up included.
+    /// Cases that the target ran and judged a second, over its whole run.
     fn libfuzzer(&self, target: &Path) -> Measured<f64> {
         #[derive(Deserialize)]
         struct Summary {

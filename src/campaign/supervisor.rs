@@ -262,10 +262,10 @@ impl<'a> Campaign<'a> {
             symptom: Symptom::from(finding),
         }
         .reproduce(suspect, history);
-        self.culprit = Some(match &reproduced {
-            Ok(Some((case, _))) => case.alone(),
-            _ => suspect.case.clone(),
-        });
+        self.culprit = match &reproduced {
+            Ok(Some((case, _))) => Some(case.alone()),
+            _ => suspect.certain.then(|| suspect.case.clone()),
+        };
         let triaged = match reproduced {
             Ok(Some((case, outcome))) => shrink(&mut self.device, case, outcome),
             Ok(None) if matches!(finding.kind, Kind::Hang | Kind::Leak) => None,

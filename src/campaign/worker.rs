@@ -273,15 +273,10 @@ impl Shared<'_> {
         }
     }
 
-    fn generate(
-        &self,
-        Wanted {
-            number,
-            fed,
-            coverage,
-        }: Wanted,
-    ) -> Batch {
-        let inputs = fed.unwrap_or_else(|| inputs::batch(self.plan, number, &coverage));
+    fn generate(&self, wanted: Wanted) -> Batch {
+        let (number, coverage) = (wanted.number, &wanted.coverage);
+        let drawn = || inputs::batch(self.plan, number, coverage);
+        let inputs = wanted.fed.unwrap_or_else(drawn);
         let mut batch = Batch {
             is_past_the_end: inputs.is_empty(),
             ..Batch::default()

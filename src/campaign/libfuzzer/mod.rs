@@ -87,22 +87,22 @@ impl Campaign<'_> {
             self.save_artifact(&worker, &arguments, started);
         }
         match finished? {
-            true => code,
-            false if self.is_done() => code,
-            false => Err(Stop::Unfinished),
+            false if !self.is_done() => Err(Stop::Unfinished),
+            _ => code,
         }
     }
 
     /// libFuzzer has moved on by the time that an input fails, and so cannot save it itself.
     fn save_artifact(&mut self, worker: &Child, arguments: &Arguments, started: SystemTime) {
+        let Some(culprit) = self.culprit.take() else {
+            return;
+        };
         let journal = worker.journal.pages();
         let end = journal.batch().end;
         let mut latest_first = (end.saturating_sub(HELD_INPUTS)..end)
             .rev()
             .flat_map(|number| journal.inputs(number..number + 1));
-        let culprit = self.culprit.take();
-        let Some(input) =
-            latest_first.find(|input| Some(Workload::LibFuzzer.case(input)) == culprit)
+        let Some(input) = latest_first.find(|input| Workload::LibFuzzer.case(input) == culprit)
         else {
             return;
         };
