@@ -73,10 +73,11 @@ impl Gradients {
     }
 
     /// On a cube's face, a gradient is the derivative of the projection or the step between two
-    /// projected points, with or without the change in the major component.
+    /// projected points, with or without the change in the major component. A step over an edge
+    /// may be measured along the cube's surface.
     pub fn on_face(point: &Point, face: Face) -> Self {
         let direction = point.floats().map(f64::from);
-        let [s, t, major] = face.local(direction);
+        let [minors @ .., major] = face.local(direction);
         let steps = [point.dx, point.dy].map(|step| face.local(step.map(|d| d.get().into())));
         let travel = |component: usize| steps[0][component].abs() + steps[1][component].abs();
         let nearest = major - travel(2);
@@ -84,19 +85,25 @@ impl Gradients {
         if !cube::is_regular(direction) || !is_small {
             return Self::without_signs([[ANY_SIZE, ANY_SIZE, Interval::ZERO]; 2]);
         }
-        let stays_on_face = s.abs() + travel(0) < nearest && t.abs() + travel(1) < nearest;
-        Self::without_signs(steps.map(|[ds, dt, dm]| {
-            let size = |minor: f64, step: f64| {
-                let projected = (step - minor / major * dm).abs();
-                let sizes = match stays_on_face {
-                    true => Interval::new(projected.min(step.abs()), projected.max(step.abs())),
-                    false => Interval::new(0.0, step.abs() + dm.abs()),
+        let may_leave = [0, 1].map(|axis| minors[axis].abs() + travel(axis) >= nearest);
+        Self::without_signs(steps.map(|steps| {
+            let size = |axis: usize| {
+                let (slope, other) = (minors[axis] / major, 1 - axis);
+                let (step, dm) = (steps[axis].abs(), steps[2].abs());
+                let projected = (steps[axis] - slope * steps[2]).abs();
+                let sizes = if may_leave[other] {
+                    // The next face divides by the other component, whose step then moves this one.
+                    Interval::new(0.0, step + dm.max((slope * steps[other]).abs()))
+                } else if may_leave[axis] {
+                    Interval::new(0.0, step + dm)
+                } else {
+                    Interval::new(projected.min(step), projected.max(step))
                 };
                 let on_face =
                     Interval::new(sizes.lo / (major + travel(2)), sizes.hi / nearest) * 0.5;
                 on_face.widened(DIFFERENCE_PRECISION).clamped(ANY_SIZE)
             };
-            [size(s, ds), size(t, dt), Interval::ZERO]
+            [size(0), size(1), Interval::ZERO]
         }))
     }
 

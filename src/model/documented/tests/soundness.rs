@@ -1,5 +1,7 @@
 use super::*;
-use crate::case::{Address, Filter, Float, Format, Layout, Named, Sampler, Shape, spell_words};
+use crate::case::{
+    Address, Filter, Float, Format, Layout, Named, Resource, Sampler, Shape, spell_words,
+};
 use crate::model::hopper;
 use crate::random::Random;
 use crate::testing::{FAMILIES, recordings};
@@ -29,14 +31,18 @@ fn describe(
     )
 }
 
+fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+fn search_length(default: u64) -> usize {
+    setting("TEXFUZZ_TEST_CASES", default) as usize
+}
+
 /// Holds the Hopper answer against the documented set, after `alter` has had each fetch.
 /// `TEXFUZZ_TEST_CASES` and `TEXFUZZ_TEST_SEED` make a longer or another search of it.
 fn compare_with_hopper(mut alter: impl FnMut(&mut Sampler, &Instruction, &mut [Point])) {
-    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().unwrap());
-    let cases = valid_cases(
-        setting("TEXFUZZ_TEST_SEED", 1),
-        setting("TEXFUZZ_TEST_CASES", 10_000) as usize,
-    );
+    let cases = valid_cases(setting("TEXFUZZ_TEST_SEED", 1), search_length(10_000));
     let (mut fetches, mut rejected) = (0, Vec::new());
     for case in cases {
         each_instruction(&case, |mut source, instruction, points| {
@@ -146,6 +152,54 @@ fn the_hopper_answer_is_accounted_for_at_the_end_of_the_widest_mirror_period() {
         let [x, dx] = [(); 2].map(|()| ((random.unit() - 0.5) * 32.0) as f32 / width as f32);
         let mut point = Point::at_floats([x, 0.0, 0.0]);
         point.dx[0] = Float::new(if instruction.op == Op::Grad { dx } else { 0.0 });
+        let words = hopper::Unit::new(source, instruction).fetch(&point);
+        if let Some(allowed) = rejects(source, instruction, &point, words) {
+            panic!("{}", describe(source, instruction, &point, words, &allowed));
+        }
+    }
+}
+
+/// Each level holds its own number, so a result is the level of detail.
+#[test]
+fn the_hopper_level_is_allowed_for_gradients_near_the_edges_and_corners_of_a_cube() {
+    let (extent, levels) = (64u32, 7);
+    let layout = Layout {
+        resource: Resource::Mipmapped,
+        levels,
+        ..Layout::array(Shape::Cube, Format::F32, 1, [extent, extent, 1])
+    };
+    let level_bytes = |level: u32| {
+        let texels = 6 * (extent >> level).pow(2) as usize;
+        (level as f32).to_le_bytes().repeat(texels)
+    };
+    let texels: Vec<u8> = (0..levels).flat_map(level_bytes).collect();
+    let instruction = Instruction {
+        op: Op::Grad,
+        ..Instruction::default()
+    };
+    let mut random = Random::new(setting("TEXFUZZ_TEST_SEED", 11));
+    for _ in 0..search_length(20_000) {
+        let sampler = Sampler {
+            normalized: true,
+            mip_filter: Filter::Linear,
+            disable_trilinear_optimization: true,
+            lod_clamp: [0.0, 6.0].map(Float::new),
+            anisotropy: random.pick(&[0, 0, 0, 2, 16]),
+            ..Sampler::default()
+        };
+        let source = Source {
+            layout,
+            view: None,
+            sampler,
+            texels: &texels,
+        };
+        let reach = 2f32.powi(-(random.below(6) as i32));
+        let mut component = |centres: &[f32]| {
+            let step = (random.unit() * 2.0 - 1.0) as f32 * reach;
+            random.pick(centres) + step * random.pick(&[0.0, 0.1, 1.0])
+        };
+        let mut point = Point::at_floats([(); 3].map(|()| component(&[-1.0, 1.0, -1.0, 1.0, 0.3])));
+        [point.dx, point.dy] = [(); 2].map(|()| [(); 3].map(|()| Float::new(component(&[0.0]))));
         let words = hopper::Unit::new(source, instruction).fetch(&point);
         if let Some(allowed) = rejects(source, instruction, &point, words) {
             panic!("{}", describe(source, instruction, &point, words, &allowed));
