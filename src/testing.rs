@@ -52,6 +52,18 @@ pub fn recordings(family: &str) -> Vec<(String, CaseFile)> {
     files
 }
 
+/// The cases that each pin one rule of the model, with their paths.
+pub fn recorded_corners() -> Vec<(String, CaseFile)> {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/cases/model");
+    let files: Vec<_> = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .map(|path| (path.display().to_string(), CaseFile::read(&path).unwrap()))
+        .collect();
+    assert!(files.len() > 40);
+    files
+}
+
 /// Generated cases, the same for the same seed.
 pub fn random_cases(seed: u64, count: usize) -> impl Iterator<Item = Case> {
     let mut random = Random::new(seed);

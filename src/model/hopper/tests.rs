@@ -2,7 +2,7 @@ use super::reciprocal::reciprocal;
 use super::{ONE, Unit, srgb};
 use crate::case::{Case, CaseFile, Limits, Op, Point, Resource, State};
 use crate::model::{Grade, LaunchModel, Profile};
-use crate::testing::{FAMILIES, random_cases, recordings};
+use crate::testing::{FAMILIES, random_cases, recorded_corners, recordings};
 
 fn assert_matches_recording(name: &str, file: &CaseFile) {
     assert_eq!(file.case.misuse(&Limits::DOCUMENTED), None, "{name}");
@@ -29,14 +29,8 @@ fn every_recorded_family_matches_bit_for_bit() {
 /// Each of these cases holds fetches that go wrong without the rule in its title.
 #[test]
 fn every_recorded_corner_matches_bit_for_bit() {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/cases/model");
-    let paths: Vec<_> = std::fs::read_dir(folder)
-        .unwrap()
-        .map(|file| file.unwrap().path())
-        .collect();
-    assert!(paths.len() > 40);
-    for path in paths {
-        assert_matches_recording(&path.display().to_string(), &CaseFile::read(&path).unwrap());
+    for (name, file) in recorded_corners() {
+        assert_matches_recording(&name, &file);
     }
 }
 

@@ -4,7 +4,7 @@ use crate::case::{
 };
 use crate::model::hopper;
 use crate::random::Random;
-use crate::testing::{FAMILIES, recordings};
+use crate::testing::{FAMILIES, recorded_corners, recordings};
 
 fn describe(
     source: Source,
@@ -226,7 +226,8 @@ fn every_fetch_has_some_answer_even_in_a_misuse() {
 #[test]
 fn every_recorded_answer_is_allowed_or_a_known_deviation() {
     let mut rejected = Vec::new();
-    for (name, file) in FAMILIES.into_iter().flat_map(recordings) {
+    let families = FAMILIES.into_iter().flat_map(recordings);
+    for (name, file) in families.chain(recorded_corners()) {
         let recorded = &file.observed.unwrap().observation.runs[0].words;
         each_instruction(&file.case, |source, instruction, points| {
             assert_eq!(recorded.count(4), points.len());
