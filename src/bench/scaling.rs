@@ -41,7 +41,7 @@ pub fn costs(settings: &Settings) -> Measured<[Cost; 2]> {
         .parse()?;
         // This resets the peak.
         fs::write("/proc/self/clear_refs", "5")?;
-        let (start, before) = (Instant::now(), resident_bytes());
+        let (start, before) = (Instant::now(), resident_bytes(std::process::id()));
         let verdict = oracle.judge(&case, &runner.run(&case)).verdict;
         if verdict != Verdict::Pass {
             return Err(format!("the large case gave the verdict {}", verdict.name()).into());

@@ -5,7 +5,7 @@ use super::{
     journal::{Journal, Pages},
     libfuzzer::{self, Feeding},
     link::{Link, Order, Report},
-    worker,
+    precompile, worker,
 };
 use crate::{
     case::Failure,
@@ -70,14 +70,20 @@ pub enum Inherit {
 impl Child {
     /// Starts a child and opens the device in it.
     pub fn start(settings: &Settings, inherit: Inherit) -> Result<(Self, DeviceInfo), OpenError> {
-        Self::ask(
-            &Order::Open(settings.clone()),
-            inherit,
-            |report| match report {
-                Report::Opened(opened) => Some(opened.map(|info| *info)),
-                _ => None,
-            },
-        )
+        Self::start_with(&Order::Open(settings.clone()), inherit)
+    }
+
+    /// Starts a child that only compiles, and so needs none of a runner's buffers.
+    pub fn start_compiler(settings: &Settings) -> Result<Self, OpenError> {
+        let order = Order::OpenToCompile(settings.clone());
+        Self::start_with(&order, Inherit::Nothing).map(|(child, _)| child)
+    }
+
+    fn start_with(order: &Order, inherit: Inherit) -> Result<(Self, DeviceInfo), OpenError> {
+        Self::ask(order, inherit, |report| match report {
+            Report::Opened(opened) => Some(opened.map(|info| *info)),
+            _ => None,
+        })
     }
 
     pub fn count_devices(settings: &Settings) -> Result<u32, OpenError> {
@@ -209,6 +215,10 @@ impl Child {
         }))
     }
 
+    pub fn id(&self) -> u32 {
+        self.process.id()
+    }
+
     pub fn interrupt(&self) {
         let _ = os::kill_process(Pid::from_child(&self.process), Signal::INT);
     }
@@ -276,12 +286,9 @@ pub fn serve_if_child() -> Option<(Link, Feeding)> {
                 let outcome = isolated::run_trials(&mut served, &case, trials, recording.as_ref());
                 served.link.send(&Report::Outcome(outcome.into()));
             }
-            Ok(Order::Compile(ptx, options)) => {
-                drop(served.runner.device.module(&ptx, &options));
-                served.link.send(&Report::Finished);
-            }
             Ok(Order::Fuzz(plan, known)) => worker::fuzz(&mut served, &plan, known),
             Ok(Order::Count(_) | Order::LibFuzz(_) | Order::Open(_)) => {}
+            Ok(Order::OpenToCompile(_) | Order::Compile(..)) => {}
             Ok(Order::GoOn(_) | Order::Finish) => {}
             Err(_) => process::exit(0),
         }
@@ -296,6 +303,13 @@ fn open(link: Link, order: Order, journal_path: &str) -> Option<Served> {
         let count = journal
             .and_then(|journal| Driver::load(&settings.driver, &journal.trace)?.device_count());
         link.send(&Report::Counted(count));
+        return None;
+    }
+    if let Order::OpenToCompile(settings) = &order {
+        let device = journal.and_then(|journal| {
+            Driver::load(&settings.driver, &journal.trace)?.open(settings.device)
+        });
+        precompile::serve(&link, device);
         return None;
     }
     let Order::Open(settings) = order else {

@@ -19,6 +19,8 @@ pub enum Order {
     Count(Settings),
     /// First and last: return to libFuzzer's own loop.
     LibFuzz(Feeding),
+    /// First, and followed only by [`Order::Compile`]. The answer is [`Report::Opened`].
+    OpenToCompile(Settings),
     /// Otherwise always first. The answer is [`Report::Opened`].
     Open(Settings),
     /// With a recording to compare against, if any. The answer is [`Report::Outcome`].

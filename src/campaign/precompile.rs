@@ -5,15 +5,21 @@
 
 use super::{
     Settings,
-    child::{Child, Inherit, Watched},
-    link::Order,
+    child::{Child, Watched},
+    link::{Link, Order, Report},
+    resident_bytes,
 };
-use crate::{kernel::Program, run::Prepared};
+use crate::{
+    driver::{Device, OpenError},
+    kernel::Program,
+    run::Prepared,
+};
 use crossbeam_channel::{Receiver, Sender, bounded};
 use std::{
     collections::HashSet,
-    sync::{PoisonError, RwLock},
+    sync::{Arc, OnceLock, PoisonError, RwLock},
     thread,
+    time::Duration,
 };
 
 /// With more kernels waiting, the worker would get to them first.
@@ -23,16 +29,29 @@ const MOST_REMEMBERED: usize = 4096;
 pub struct Precompiler {
     seen: RwLock<HashSet<Program>>,
     waiting: Sender<Program>,
+    /// The id of the process, once it has started.
+    process: Arc<OnceLock<u32>>,
 }
 
 impl Precompiler {
     pub fn start(settings: Settings) -> Self {
         let (waiting, programs) = bounded(MOST_WAITING);
-        thread::spawn(move || feed(&settings, &programs));
+        let process = Arc::new(OnceLock::new());
+        let started = process.clone();
+        thread::spawn(move || {
+            let child = Child::start_compiler(&settings).ok()?;
+            started.get_or_init(|| child.id());
+            feed(child, settings.timeout, &programs)
+        });
         Self {
             seen: RwLock::default(),
             waiting,
+            process,
         }
+    }
+
+    pub fn resident_bytes(&self) -> u64 {
+        self.process.get().map_or(0, |&id| resident_bytes(id))
     }
 
     pub fn expect(&self, prepared: &Prepared) {
@@ -55,14 +74,13 @@ impl Precompiler {
     }
 }
 
-fn feed(settings: &Settings, programs: &Receiver<Program>) -> Option<()> {
-    let (mut child, _) = Child::start(settings, Inherit::Nothing).ok()?;
+fn feed(mut child: Child, timeout: Duration, programs: &Receiver<Program>) -> Option<()> {
     for program in programs {
         child
             .link
             .send(&Order::Compile(program.ptx(), program.kernel.compile));
         loop {
-            match child.watch(settings.timeout).ok()? {
+            match child.watch(timeout).ok()? {
                 Watched::Nothing => {}
                 Watched::Report(_) => break,
                 Watched::Failed(_) | Watched::Ended(_) => return None,
@@ -70,4 +88,15 @@ fn feed(settings: &Settings, programs: &Receiver<Program>) -> Option<()> {
         }
     }
     Some(())
+}
+
+/// The other process's side.
+pub(super) fn serve(link: &Link, device: Result<Device, OpenError>) {
+    let info = device.as_ref().map(|device| device.info.clone().into());
+    link.send(&Report::Opened(info.map_err(Clone::clone)));
+    let Ok(device) = device else { return };
+    while let Ok(Order::Compile(ptx, options)) = link.receive() {
+        drop(device.module(&ptx, &options));
+        link.send(&Report::Finished);
+    }
 }

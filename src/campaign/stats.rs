@@ -28,7 +28,7 @@ pub struct Stats {
     pub families: BTreeMap<Family, Tally>,
     /// Pairs of features that some case had.
     pub feature_pairs: u64,
-    /// The worker's host memory at the last report, and at its highest.
+    /// The host memory of the worker and the compiling process, at the last report and at its highest.
     pub resident_bytes: u64,
     pub peak_resident_bytes: u64,
 }
@@ -93,9 +93,9 @@ impl Stats {
     }
 }
 
-/// The host memory that this process holds.
-pub fn resident_bytes() -> u64 {
-    let pages = fs::read_to_string("/proc/self/statm")
+/// The host memory that a process holds: none once it is gone.
+pub fn resident_bytes(process: u32) -> u64 {
+    let pages = fs::read_to_string(format!("/proc/{process}/statm"))
         .ok()
         .and_then(|text| text.split(' ').nth(1)?.parse().ok());
     pages.unwrap_or(0) * rustix::param::page_size() as u64

@@ -22,6 +22,7 @@ use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::{
     collections::VecDeque,
     ops::Range,
+    process,
     sync::{
         Arc, Mutex, RwLock,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -241,9 +242,11 @@ impl Shared<'_> {
 
     fn report_progress(&self) {
         let stats = std::mem::take(&mut *self.stats.lock().expect(UNPOISONED));
+        let compiling = self.precompiler.as_ref();
         self.link.send(&Report::Progress(
             Stats {
-                resident_bytes: resident_bytes(),
+                resident_bytes: resident_bytes(process::id())
+                    + compiling.map_or(0, Precompiler::resident_bytes),
                 ..stats
             }
             .into(),
@@ -301,7 +304,7 @@ impl Shared<'_> {
                 case.steps.insert(0, LEAK_PROBE);
             }
             batch.inputs.push(input);
-            let prepared = Prepared::new(case, &self.info);
+            let prepared = Prepared::after(&batch.cases, case, &self.info);
             self.precompiler
                 .iter()
                 .for_each(|ahead| ahead.expect(&prepared));
@@ -319,9 +322,11 @@ impl Shared<'_> {
         };
         // Siblings leave some batches without a shaped case, so one would not do.
         if number % period < period / 4 {
-            let later = inputs::batch(self.plan, number + 2 * period, &Coverage::default());
-            for input in later {
-                precompiler.expect(&Prepared::new(self.plan.workload.case(&input), &self.info));
+            let mut last = None;
+            for input in inputs::batch(self.plan, number + 2 * period, &Coverage::default()) {
+                let case = self.plan.workload.case(&input);
+                let prepared = Prepared::after(last.as_slice(), case, &self.info);
+                precompiler.expect(last.insert(prepared));
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use super::staging::ALIGNMENT;
 use crate::{
-    case::{Binding, Case, Compile, Layout, State, Step},
+    case::{Binding, Case, Compile, Step, Texture},
     driver::DeviceInfo,
     kernel::{Program, record},
     model::deviation,
@@ -41,6 +41,12 @@ pub(super) struct Pass {
 
 impl Prepared {
     pub fn new(case: Case, device: &DeviceInfo) -> Self {
+        Self::after(&[], case, device)
+    }
+
+    /// Shares texels with the last of the `earlier` cases to be launched, where they are equal. A
+    /// copy for each sibling would take hundreds of megabytes for a large texture.
+    pub fn after(earlier: &[Self], case: Case, device: &DeviceInfo) -> Self {
         let misuse = case.misuse(&device.limits);
         let lacks = misuse.is_none().then(|| lacks(&case, device)).flatten();
         let launchable = lacks.is_none() && misuse.as_ref().is_none_or(|misuse| misuse.harmless);
@@ -57,17 +63,18 @@ impl Prepared {
             workload: 0,
         };
         if launchable {
-            prepared.fill(device);
+            prepared.fill(device, earlier.iter().rfind(|other| other.launches > 0));
         }
         prepared
     }
 
-    fn fill(&mut self, device: &DeviceInfo) {
+    fn fill(&mut self, device: &DeviceInfo, lender: Option<&Self>) {
         let case = &self.case;
-        let textures = case.textures.iter().zip(State::new(case).texels);
-        self.images = textures
-            .map(|(texture, texels)| device_image(&texture.layout, texels))
-            .collect();
+        let image = |texture| {
+            let lent = lender.and_then(|lender| lender.image_of(texture));
+            lent.unwrap_or_else(|| device_image(texture))
+        };
+        self.images = case.textures.iter().map(image).collect();
         let written = |step: &Step| match step {
             Step::Write {
                 texture,
@@ -101,6 +108,12 @@ impl Prepared {
             self.passes.len() * case.fetch_steps().count() * case.launch.repeats as usize;
         self.record_bytes = 2 * self.launches * (self.passes[0].program.record_bytes() + ALIGNMENT);
         self.workload = self.launches * schedule.fetches() + self.staging_bytes() / 64;
+    }
+
+    fn image_of(&self, wanted: &Texture) -> Option<Arc<[u8]>> {
+        let is_equal = |own: &Texture| own.layout == wanted.layout && own.texels == wanted.texels;
+        let index = self.case.textures.iter().position(is_equal)?;
+        self.images.get(index).cloned()
     }
 
     pub fn programs(&self) -> impl Iterator<Item = &Program> {
@@ -167,7 +180,8 @@ fn lacks(case: &Case, device: &DeviceInfo) -> Option<String> {
     ))
 }
 
-fn device_image(layout: &Layout, texels: Arc<[u8]>) -> Arc<[u8]> {
+fn device_image(Texture { layout, texels, .. }: &Texture) -> Arc<[u8]> {
+    let texels = texels.bytes(layout, None);
     if layout.footprint() == texels.len() {
         return texels;
     }

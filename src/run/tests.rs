@@ -3,6 +3,7 @@ use crate::{
     judge::{Oracle, Verdict},
     testing::{FAMILIES, gpu, random_cases, recordings, simulator},
 };
+use std::sync::Arc;
 
 fn assert_no_finding(runner: &mut Runner, count: usize, batch_size: usize) {
     let info = runner.device.info.clone();
@@ -149,6 +150,34 @@ fn a_case_larger_than_the_buffers_gets_its_own() {
         simulator("").run(&case).runs[0].words,
         crate::case::Words::All(expected)
     );
+}
+
+#[test]
+fn cases_in_a_row_share_equal_texels_and_no_others() {
+    let info = simulator("").device.info.clone();
+    let case = |extent: &str, pattern: &str, filter: &str| -> Case {
+        format!(
+            r#"version = 1
+            texture = {{ resource = "array", shape = "2d", format = "u8", channels = 1, extent = {extent}, pattern = "{pattern}" }}
+            sampler = {{ binding = "object", filter = "{filter}" }}
+            fetch = {{ op = "tex", at = [[0.5, 0.5]] }}"#
+        )
+        .parse()
+        .unwrap()
+    };
+    let first = Prepared::new(case("[64, 32]", "ramp", "point"), &info);
+    let never_launched = Prepared::new(case("[200000, 1]", "ramp", "point"), &info);
+    assert_eq!(never_launched.launches, 0);
+    let earlier = [first, never_launched];
+    for (next, shares) in [
+        (case("[64, 32]", "ramp", "linear"), true),
+        (case("[32, 64]", "ramp", "point"), false),
+        (case("[64, 32]", "random", "point"), false),
+    ] {
+        let images = Prepared::after(&earlier, next.clone(), &info).images;
+        assert_eq!(Arc::ptr_eq(&images[0], &earlier[0].images[0]), shares);
+        assert_eq!(images, Prepared::new(next, &info).images);
+    }
 }
 
 #[test]

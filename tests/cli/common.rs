@@ -15,6 +15,11 @@ pub fn program() -> PathBuf {
         .map_or(env!("CARGO_BIN_EXE_texfuzz").into(), PathBuf::from)
 }
 
+/// `libsim_driver.so`, which `cargo build --example sim_driver` leaves near the program.
+pub fn simulator_library() -> PathBuf {
+    program().with_file_name("examples/libsim_driver.so")
+}
+
 pub fn in_repository(path: &str) -> PathBuf {
     std::env::var_os("TEXFUZZ_TEST_ROOT")
         .map_or(env!("CARGO_MANIFEST_DIR").into(), PathBuf::from)

@@ -1,13 +1,8 @@
 use crate::{
-    common::{Folder, Ran, in_repository, program},
+    common::{Folder, Ran, in_repository, simulator_library},
     faults::FAULTS,
 };
 use std::{env, fs, path::PathBuf, process::Command};
-
-/// `libsim_driver.so`, which `cargo build --example sim_driver` leaves near the program.
-fn simulator_library() -> PathBuf {
-    program().with_file_name("examples/libsim_driver.so")
-}
 
 /// Builds `out/repro.c` as its opening comment says, with the simulator as `libcuda`.
 fn compile(folder: &Folder) {

@@ -1,11 +1,10 @@
-use crate::common::{Folder, Ran, program};
+use crate::common::{Folder, Ran, simulator_library};
 
-/// `cargo test` builds the library with the other examples.
 fn replay_through_library(fault: &str) -> Ran {
     let folder = Folder::new();
     folder.copy_case("border-as-clamp");
     let mut command = folder.command("replay border-as-clamp.toml --driver");
-    command.arg(program().with_file_name("examples/libsim_driver.so"));
+    command.arg(simulator_library());
     command
         .env("TEXFUZZ_SIM_FAULT", fault)
         .output()

@@ -1,4 +1,4 @@
-use crate::common::{Folder, Ran, program, wait_for};
+use crate::common::{Folder, Ran, program, simulator_library, wait_for};
 use rustix::process::{Pid, Signal, kill_process};
 use std::{fs, path::PathBuf, process::Command, thread, time::Duration};
 
@@ -130,6 +130,36 @@ fn a_failure_that_needs_an_earlier_case_is_saved_with_it() {
     folder
         .run_on("replay --driver sim:sticky-error", path)
         .exits(1);
+}
+
+#[test]
+fn a_campaign_keeps_a_compiling_process_busy_and_outlives_it() {
+    let folder = Folder::new();
+    // Only a campaign on the installed driver compiles ahead.
+    std::os::unix::fs::symlink(simulator_library(), folder.path("libcuda.so.1")).unwrap();
+    let mut command = folder.command("fuzz --driver cuda --seed 1 --seconds 300");
+    let campaign = command
+        .env("LD_LIBRARY_PATH", folder.path(""))
+        .spawn()
+        .unwrap();
+    let waits = |process: u32| -> Option<u64> {
+        let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        let count = status.split_once("\nvoluntary_ctxt_switches:")?.1;
+        count.split_whitespace().next()?.parse().ok()
+    };
+    // It waits once for each kernel.
+    let compiling = wait_for(|| {
+        let mut grandchildren = children_of(campaign.id()).into_iter().flat_map(children_of);
+        grandchildren.find(|&process| waits(process) > Some(200))
+    });
+    let worker = living_parent(compiling).unwrap();
+    signal(compiling, Signal::KILL);
+    wait_for(|| waits(compiling).is_none().then_some(()));
+    assert_eq!(children_of(campaign.id()), [worker]);
+    signal(campaign.id(), Signal::INT);
+    Ran::from(campaign.wait_with_output().unwrap())
+        .exits(0)
+        .says("0 findings");
 }
 
 #[test]
