@@ -35,15 +35,36 @@ expect_finding() {
     passed=$((passed + 1))
 }
 
-# libFuzzer ends before the last inputs have run, and yet each must be run or counted as skipped.
-expect_every_input_counted() {
-    local out=$scratch/counted runs cases skipped
-    mkdir "$out"
-    TEXFUZZ_JSON=true texture sim none "$out" corpus/texture -- -runs=3001 || fail "a counted run"
+check_counts() {
+    local runs cases skipped
     runs=$(grep -oP '^Done \K\d+' "$scratch/log")
     cases=$(grep -oP '"cases":\K\d+' "$scratch/log")
     skipped=$(grep -oP '"skipped":\K\d+' "$scratch/log")
     ((cases + skipped == runs)) || fail "$cases cases and $skipped skipped, of $runs inputs"
+}
+
+# libFuzzer ends before the last inputs have run, and yet each must be run or counted as skipped.
+expect_every_input_counted() {
+    local out=$scratch/counted
+    mkdir "$out"
+    TEXFUZZ_JSON=true texture sim none "$out" corpus/texture -- -runs=3001 || fail "a counted run"
+    check_counts
+    passed=$((passed + 1))
+}
+
+# The input breaks FLT-6 and has the planted trigger. No valid case in its batch may get the blame.
+expect_fault_of_misuse_to_be_excused() {
+    local out=$scratch/excused inputs=$scratch/excused-inputs
+    mkdir "$out" "$inputs"
+    cp tests/data/misuse-that-ruins-the-context.bin "$inputs"
+    TEXFUZZ_JSON=true texture sim:ruined-context none "$inputs" -- -runs=0 || fail "a misuse ended the run"
+    grep -q "but on a misuse: no finding" "$scratch/log" || fail "the misuse was not named"
+    grep -qx "read_as_integer = true" "$out"/originals/case-*.toml || fail "the misuse was not saved"
+    check_counts
+    if texture sim:ruined-context none "$inputs"/*.bin --; then
+        fail "a replay that lost its input passed"
+    fi
+    [[ $(ls "$out") == originals ]] || fail "a misuse left a finding or an artifact"
     passed=$((passed + 1))
 }
 
@@ -85,6 +106,7 @@ expect_finding none border-as-clamp "+resource=pitch2d+address-x=border"
 expect_finding none hang "+shape=1d-layered+format=f16+filter=linear"
 expect_artifact_to_shrink
 expect_every_input_counted
+expect_fault_of_misuse_to_be_excused
 expect_merge_to_run_nothing
 cargo fuzz run -s none case_file -- -runs=50000 >"$scratch/log" 2>&1 || fail "the case-file reader"
 passed=$((passed + 1))

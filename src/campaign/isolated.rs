@@ -173,6 +173,10 @@ impl Isolated {
         self.faults += 1;
     }
 
+    pub fn faults(&self) -> u32 {
+        self.faults
+    }
+
     /// Fails if the device may not be used any more.
     pub fn check(&self) -> Result<(), Stop> {
         let usual = (!self.info.environment.simulated).then_some(DEFAULT_MAX_DEVICE_FAULTS);

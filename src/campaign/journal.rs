@@ -25,6 +25,8 @@ pub struct Pages {
     pub trace: Trace,
     /// The number of the batch after the one that is running.
     pub next_batch: AtomicU64,
+    /// How many inputs were taken from a feed.
+    pub fed: AtomicU64,
     /// Inputs are numbered from 0. These bound the running batch.
     batch: [AtomicU64; 2],
     inputs: [[AtomicU64; INPUT_WORDS]; HELD_INPUTS as usize],

@@ -5,7 +5,7 @@ use crate::{
     case::{Case, Failure, MAX_EARLIER},
     judge::{Kind, Oracle},
 };
-use std::{ops::Range, time::Duration};
+use std::{ops::Range, slice, time::Duration};
 
 /// How often a case may run before it counts as passing.
 const MOST_TRIALS: u32 = 1000;
@@ -142,6 +142,38 @@ impl Prober<'_> {
                     whole
                 }));
             }
+        }
+        Ok(None)
+    }
+
+    /// For a fault that valid cases do not repeat: the case that brings it on, if that is a misuse.
+    pub fn misuse_behind(
+        &mut self,
+        suspect: &Suspect,
+        history: impl Fn(usize) -> Vec<Case>,
+    ) -> Result<Option<Case>, Stop> {
+        let limits = self.device.oracle.limits;
+        let is_misuse = |case: &Case| case.misuse(&limits).is_some();
+        for (length, batched) in [(suspect.batch.clone().count(), true), (MAX_EARLIER, false)] {
+            let mut cases = history(length);
+            // The suspect goes last, since a misuse would hide the failure behind its own verdict.
+            let mut fails_after = |count: usize| -> Result<bool, Stop> {
+                let start = [&cases[..count], slice::from_ref(&suspect.case)].concat();
+                let failing = self.fails(sequence(&start, batched), SEQUENCE_TRIALS)?;
+                Ok(failing.is_some())
+            };
+            if !cases.iter().any(is_misuse) || !fails_after(cases.len())? {
+                continue;
+            }
+            let (mut passing, mut failing) = (0, cases.len());
+            while failing - passing > 1 {
+                let middle = passing.midpoint(failing);
+                match fails_after(middle)? {
+                    true => failing = middle,
+                    false => passing = middle,
+                }
+            }
+            return Ok(Some(cases.swap_remove(passing)).filter(is_misuse));
         }
         Ok(None)
     }

@@ -1,7 +1,7 @@
 //! Keeps a worker running on one device, and turns its failures into saved findings.
 
 use super::{
-    Isolated, Known, Plan, Stats, Stop,
+    Isolated, Known, Outcome, Plan, Stats, Stop,
     child::{Child, Watched},
     interrupted,
     journal::Input,
@@ -12,7 +12,7 @@ use super::{
     triage::{Triaged, file_of, shrink},
 };
 use crate::case::{Case, CaseFile, Failure, FindingFacts, features};
-use crate::judge::Kind;
+use crate::{driver::code, judge::Kind};
 use serde::{Deserialize, Serialize};
 use std::{
     io,
@@ -50,6 +50,8 @@ pub struct Campaign<'a> {
     causes: Vec<(Known, String, bool)>,
     /// The case of the last failure that was looked into, before it was minimized.
     pub(super) culprit: Option<Case>,
+    /// Cases that its workers have run and judged.
+    pub(super) cases: u64,
     notify: Box<dyn FnMut(Event) + 'a>,
 }
 
@@ -66,6 +68,7 @@ impl<'a> Campaign<'a> {
             stop_at_first,
             causes: Vec::new(),
             culprit: None,
+            cases: 0,
             notify: Box::new(notify),
         }
     }
@@ -149,6 +152,7 @@ impl<'a> Campaign<'a> {
             match worker.watch(self.device.settings.timeout)? {
                 Watched::Report(Report::Progress(stats)) => {
                     let next_batch = worker.journal.pages().next_batch.load(Relaxed);
+                    self.cases += stats.cases;
                     self.tell(Event::Progress(stats, next_batch.max(plan.first_batch)));
                 }
                 Watched::Report(Report::Suspect(suspect)) => {
@@ -241,27 +245,33 @@ impl<'a> Campaign<'a> {
             self.device.count_fault();
         }
         let Some(finding) = suspect.outcome.finding() else {
-            return self.device.check();
+            return self.excuse(&suspect.case, &suspect.outcome);
         };
         let mut original = suspect.case.clone();
         if !suspect.certain {
             let mut batch = history(suspect.batch.clone().count());
-            batch.truncate(
-                batch
-                    .iter()
-                    .rposition(|case| case.misuse(&self.device.oracle.limits).is_none())
-                    .map_or(0, |last| last + 1),
-            );
+            let is_misuse = |case: &Case| case.misuse(&self.device.oracle.limits).is_some();
+            // A misuse at the end would hide the failure behind its own verdict.
+            if batch.last().is_some_and(is_misuse) {
+                batch.push(suspect.case.clone());
+            }
             original = sequence(&batch, true).unwrap_or(original);
         }
         let mut file = file_of(&self.device, &original, &suspect.outcome);
         self.save(&file, store::save_original);
 
-        let reproduced = Prober {
+        let mut prober = Prober {
             device: &mut self.device,
             symptom: Symptom::from(finding),
+        };
+        let mut reproduced = prober.reproduce(suspect, history);
+        if matches!(reproduced, Ok(None)) && !suspect.certain && finding.kind != Kind::Hang {
+            match prober.misuse_behind(suspect, history) {
+                Ok(Some(misuse)) => return self.excuse(&misuse, &suspect.outcome),
+                Ok(None) => {}
+                Err(stop) => reproduced = Err(stop),
+            }
         }
-        .reproduce(suspect, history);
         self.culprit = match &reproduced {
             Ok(Some((case, _))) => Some(case.alone()),
             _ => suspect.certain.then(|| suspect.case.clone()),
@@ -292,6 +302,23 @@ impl<'a> Campaign<'a> {
                 Ok(())
             }
         }
+    }
+
+    /// Keeps and names a misuse that failed as in `outcome`. The driver owes it nothing.
+    fn excuse(&mut self, case: &Case, outcome: &Outcome) -> Result<(), Stop> {
+        self.device.close();
+        let misuse = case.misuse(&self.device.oracle.limits);
+        if let (Some(misuse), Some(failure)) = (misuse, &outcome.observation.failure) {
+            let seen = Outcome::new(&self.device.oracle, case, failure.clone().into(), true);
+            let saved = self.save(&file_of(&self.device, case, &seen), store::save_original);
+            let saved = saved.map(|path| format!("; saved as {}", path.display()));
+            self.tell(Event::Note(format!(
+                "{}, but on a misuse: no finding{}\n  {misuse}",
+                code::describe_failure(failure),
+                saved.unwrap_or_default()
+            )));
+        }
+        self.device.check()
     }
 
     /// Saves a finding, unless this run already has its cause.

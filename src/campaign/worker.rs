@@ -159,6 +159,8 @@ impl Shared<'_> {
                     fed: feed.as_mut().map(|feed| feed.batch().expect(FEED_IS_OPEN)),
                     coverage: coverage.clone(),
                 };
+                let fed = wanted.fed.as_ref().map_or(0, Vec::len);
+                served.journal.fed.fetch_add(fed as u64, Relaxed);
                 let _ = jobs.send(Job::Generate(wanted, staging, sender));
                 ahead.push_back(receiver);
                 ordered += 1;

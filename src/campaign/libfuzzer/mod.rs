@@ -72,7 +72,7 @@ impl Campaign<'_> {
                 drop(writer);
                 code
             });
-            let finished = self.supervise(&mut worker, &plan, &|| false);
+            let finished = self.follow_feed(&mut worker, &plan, &arguments);
             // Otherwise the inputs have ended, and libFuzzer is on its way out.
             let cut_short = finished != Ok(true) || self.is_done();
             worker_ended.store(cut_short, Relaxed);
@@ -89,6 +89,31 @@ impl Campaign<'_> {
         match finished? {
             false if !self.is_done() => Err(Stop::Unfinished),
             _ => code,
+        }
+    }
+
+    /// Returns whether the inputs were run to their end. After a fault that is no finding, another
+    /// worker goes on, and the inputs that were lost with the last count as skipped.
+    fn follow_feed(
+        &mut self,
+        worker: &mut Child,
+        plan: &Plan,
+        arguments: &Arguments,
+    ) -> Result<bool, Stop> {
+        loop {
+            let (faults, cases) = (self.device.faults(), self.cases);
+            let finished = self.supervise(worker, plan, &|| false)?;
+            // A replay that lost an input has not checked what it was asked to.
+            if finished || self.is_done() || self.device.faults() == faults || arguments.replays() {
+                return Ok(finished);
+            }
+            let fed = worker.journal.pages().fed.load(Relaxed);
+            let stats = Stats {
+                skipped: fed - (self.cases - cases),
+                ..Stats::default()
+            };
+            self.tell(Event::Progress(stats.into(), 0));
+            *worker = self.start_worker(plan)?;
         }
     }
 
