@@ -55,6 +55,22 @@ pub fn sequence(cases: &[Case], batched: bool) -> Option<Case> {
     })
 }
 
+/// The fewest cases from the start of a sequence that fail, given a number that do.
+fn fewest_that_fail(
+    mut failing: usize,
+    mut fails: impl FnMut(usize) -> Result<bool, Stop>,
+) -> Result<usize, Stop> {
+    let mut passing = 0;
+    while failing - passing > 1 {
+        let middle = passing.midpoint(failing);
+        match fails(middle)? {
+            true => failing = middle,
+            false => passing = middle,
+        }
+    }
+    Ok(failing)
+}
+
 /// Runs cases and tells whether they fail in a given way.
 pub struct Prober<'a> {
     pub device: &'a mut Isolated,
@@ -165,29 +181,24 @@ impl Prober<'_> {
             if !cases.iter().any(is_misuse) || !fails_after(cases.len())? {
                 continue;
             }
-            let (mut passing, mut failing) = (0, cases.len());
-            while failing - passing > 1 {
-                let middle = passing.midpoint(failing);
-                match fails_after(middle)? {
-                    true => failing = middle,
-                    false => passing = middle,
-                }
-            }
-            return Ok(Some(cases.swap_remove(passing)).filter(is_misuse));
+            let count = fewest_that_fail(cases.len(), fails_after)?;
+            return Ok(Some(cases.swap_remove(count - 1)).filter(is_misuse));
         }
         Ok(None)
     }
 
     /// A fault may come from any case of the sequence: the last of the shortest start that fails.
     fn shortest_start(&mut self, cases: &[Case], mut best: Failing) -> Failing {
-        let (mut passing, mut failing, batched) = (0, cases.len(), best.0.batched);
-        while failing - passing > 1 {
-            let middle = passing.midpoint(failing);
-            match self.fails(sequence(&cases[..middle], batched), SEQUENCE_TRIALS) {
-                Ok(Some(shorter)) => (best, failing) = (shorter, middle),
-                Ok(None) => passing = middle,
-                Err(_) => return best,
+        let batched = best.0.batched;
+        let searched = fewest_that_fail(cases.len(), |count| {
+            match self.fails(sequence(&cases[..count], batched), SEQUENCE_TRIALS)? {
+                Some(shorter) => best = shorter,
+                None => return Ok(false),
             }
+            Ok(true)
+        });
+        if searched.is_err() {
+            return best;
         }
         self.fails(Some(best.0.alone()), SEQUENCE_TRIALS)
             .ok()
