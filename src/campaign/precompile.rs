@@ -12,7 +12,6 @@ use super::{
 use crate::{
     driver::{Device, OpenError},
     kernel::Program,
-    run::Prepared,
 };
 use crossbeam_channel::{Receiver, Sender, bounded};
 use std::{
@@ -54,8 +53,8 @@ impl Precompiler {
         self.process.get().map_or(0, |&id| resident_bytes(id))
     }
 
-    pub fn expect(&self, prepared: &Prepared) {
-        for program in prepared.programs() {
+    pub fn expect<'a>(&self, programs: impl IntoIterator<Item = &'a Program>) {
+        for program in programs {
             if !self
                 .seen
                 .read()

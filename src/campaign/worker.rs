@@ -16,7 +16,7 @@ use crate::{
     case::{Failure, Observation, Step, features, features::Features},
     driver::DeviceInfo,
     judge::{Finding, Oracle},
-    run::{Landed, Prepared, Staging},
+    run::{Landed, Prepared, Staging, programs_of},
 };
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::{
@@ -309,7 +309,7 @@ impl Shared<'_> {
             let prepared = Prepared::after(&batch.cases, case, &self.info);
             self.precompiler
                 .iter()
-                .for_each(|ahead| ahead.expect(&prepared));
+                .for_each(|ahead| ahead.expect(prepared.programs()));
             batch.cases.push(prepared);
         }
         self.stats.lock().expect(UNPOISONED).skipped += skipped;
@@ -324,11 +324,9 @@ impl Shared<'_> {
         };
         // Siblings leave some batches without a shaped case, so one would not do.
         if number % period < period / 4 {
-            let mut last = None;
             for input in inputs::batch(self.plan, number + 2 * period, &Coverage::default()) {
                 let case = self.plan.workload.case(&input);
-                let prepared = Prepared::after(last.as_slice(), case, &self.info);
-                precompiler.expect(last.insert(prepared));
+                precompiler.expect(&programs_of(&case, &self.info));
             }
         }
     }

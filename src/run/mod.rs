@@ -17,7 +17,7 @@ mod tests;
 
 pub use describe::{object_fields, reference_fields};
 pub use modules::SHAPED_KEPT;
-pub use prepare::{JUNK, Prepared, target_for};
+pub use prepare::{JUNK, Prepared, programs_of, target_for};
 pub use staging::{Landed, Staging};
 
 use crate::{

@@ -47,12 +47,10 @@ impl Prepared {
     /// Shares texels with the last of the `earlier` cases to be launched, where they are equal. A
     /// copy for each sibling would take hundreds of megabytes for a large texture.
     pub fn after(earlier: &[Self], case: Case, device: &DeviceInfo) -> Self {
-        let misuse = case.misuse(&device.limits);
-        let lacks = misuse.is_none().then(|| lacks(&case, device)).flatten();
-        let launchable = lacks.is_none() && misuse.as_ref().is_none_or(|misuse| misuse.harmless);
+        let launchable = is_launchable(&case, device);
         let mut prepared = Self {
             case,
-            lacks,
+            lacks: launchable.clone().err(),
             images: Vec::new(),
             writes: Vec::new(),
             points: Vec::new(),
@@ -62,7 +60,7 @@ impl Prepared {
             record_bytes: 0,
             workload: 0,
         };
-        if launchable {
+        if launchable == Ok(true) {
             prepared.fill(device, earlier.iter().rfind(|other| other.launches > 0));
         }
         prepared
@@ -91,9 +89,7 @@ impl Prepared {
             .map(|fetch| record::points(case, fetch))
             .collect();
         let pass = |&binding: &Binding| {
-            let mut program = Program::new(case, binding);
-            program.kernel.compile.target =
-                target_for(case, device.capability).unwrap_or(program.kernel.compile.target);
+            let program = program_for(case, binding, device);
             Pass {
                 binding,
                 record: program.record(case),
@@ -149,6 +145,22 @@ impl Prepared {
     }
 }
 
+/// The kernels that a case launches, without the cost of making its texels and points.
+pub fn programs_of(case: &Case, device: &DeviceInfo) -> Vec<Program> {
+    if is_launchable(case, device) != Ok(true) {
+        return Vec::new();
+    }
+    let program = |&binding| program_for(case, binding, device);
+    case.bindings().iter().map(program).collect()
+}
+
+fn program_for(case: &Case, binding: Binding, device: &DeviceInfo) -> Program {
+    let mut program = Program::new(case, binding);
+    program.kernel.compile.target =
+        target_for(case, device.capability).unwrap_or(program.kernel.compile.target);
+    program
+}
+
 /// The target to compile for, if the device can run the case's. Only the default gives way.
 pub fn target_for(case: &Case, capability: u32) -> Option<u32> {
     let wanted = case.kernel.compile.target;
@@ -159,6 +171,14 @@ pub fn target_for(case: &Case, capability: u32) -> Option<u32> {
         .into_iter()
         .filter(|&target| target <= capability);
     older.max().filter(|_| wanted == Compile::default().target)
+}
+
+/// The error says why this device cannot run a valid case.
+fn is_launchable(case: &Case, device: &DeviceInfo) -> Result<bool, String> {
+    match case.misuse(&device.limits) {
+        Some(misuse) => Ok(misuse.harmless),
+        None => lacks(case, device).map_or(Ok(true), Err),
+    }
 }
 
 fn lacks(case: &Case, device: &DeviceInfo) -> Option<String> {

@@ -153,6 +153,18 @@ fn a_case_larger_than_the_buffers_gets_its_own() {
 }
 
 #[test]
+fn the_kernels_named_ahead_are_those_that_are_launched() {
+    let info = simulator("").device.info.clone();
+    let mut counts = std::collections::BTreeSet::new();
+    for case in random_cases(5, 500) {
+        let named = super::programs_of(&case, &info);
+        assert!(named.iter().eq(Prepared::new(case, &info).programs()));
+        counts.insert(named.len());
+    }
+    assert_eq!(counts, [0, 1, 2].into());
+}
+
+#[test]
 fn cases_in_a_row_share_equal_texels_and_no_others() {
     let info = simulator("").device.info.clone();
     let case = |extent: &str, pattern: &str, filter: &str| -> Case {
