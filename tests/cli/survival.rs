@@ -28,6 +28,15 @@ fn signal(process: u32, signal: Signal) {
     let _ = kill_process(Pid::from_raw(process.cast_signed()).unwrap(), signal);
 }
 
+/// A run that is stopped before it has judged anything exits with 2.
+fn wait_for_judged_cases(folder: &Folder) {
+    wait_for(|| {
+        let record = fs::read(folder.files("out/runs").pop()?).ok()?;
+        let record: serde_json::Value = serde_json::from_slice(&record).ok()?;
+        record["cases"].as_u64().filter(|&cases| cases > 0)
+    });
+}
+
 fn assert_whole(folder: &Folder) -> Vec<PathBuf> {
     for path in [
         folder.files("crash-repros"),
@@ -137,7 +146,7 @@ fn a_campaign_keeps_a_compiling_process_busy_and_outlives_it() {
     let folder = Folder::new();
     // Only a campaign on the installed driver compiles ahead.
     std::os::unix::fs::symlink(simulator_library(), folder.path("libcuda.so.1")).unwrap();
-    let mut command = folder.command("fuzz --driver cuda --seed 1 --seconds 300");
+    let mut command = folder.command("fuzz --driver cuda --seed 1 --seconds 300 --out out");
     let campaign = command
         .env("LD_LIBRARY_PATH", folder.path(""))
         .spawn()
@@ -156,6 +165,7 @@ fn a_campaign_keeps_a_compiling_process_busy_and_outlives_it() {
     signal(compiling, Signal::KILL);
     wait_for(|| waits(compiling).is_none().then_some(()));
     assert_eq!(children_of(campaign.id()), [worker]);
+    wait_for_judged_cases(&folder);
     signal(campaign.id(), Signal::INT);
     Ran::from(campaign.wait_with_output().unwrap())
         .exits(0)
@@ -182,7 +192,7 @@ fn a_signal_ends_the_run_with_a_summary_and_no_process() {
             .command("fuzz --driver sim --out out")
             .spawn()
             .unwrap();
-        wait_for(|| folder.files("out/runs").pop());
+        wait_for_judged_cases(&folder);
         let workers = children_of(run.id());
         signal(run.id(), sent);
         Ran::from(run.wait_with_output().unwrap())
@@ -221,6 +231,7 @@ fn killed_workers_are_replaced_and_are_no_finding() {
             .into_iter()
             .find(|worker| !killed.contains(worker))
     });
+    wait_for_judged_cases(&folder);
     signal(run.id(), Signal::TERM);
     Ran::from(run.wait_with_output().unwrap())
         .exits(0)
