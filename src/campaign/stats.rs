@@ -28,7 +28,8 @@ pub struct Stats {
     pub families: BTreeMap<Family, Tally>,
     /// Pairs of features that some case had.
     pub feature_pairs: u64,
-    /// The host memory of the worker and the compiling process, at the last report and at its highest.
+    /// The host memory of the supervisor, the worker and the compiling process together, at the
+    /// last report and at its highest.
     pub resident_bytes: u64,
     pub peak_resident_bytes: u64,
 }

@@ -22,6 +22,7 @@ use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use std::{
     collections::VecDeque,
     ops::Range,
+    os::unix::process::parent_id,
     process,
     sync::{
         Arc, Mutex, RwLock,
@@ -247,7 +248,8 @@ impl Shared<'_> {
         let compiling = self.precompiler.as_ref();
         self.link.send(&Report::Progress(
             Stats {
-                resident_bytes: resident_bytes(process::id())
+                resident_bytes: resident_bytes(parent_id())
+                    + resident_bytes(process::id())
                     + compiling.map_or(0, Precompiler::resident_bytes),
                 ..stats
             }
