@@ -31,7 +31,7 @@ use std::{
 
 /// Holds the journal's path, which also names the parent.
 const CHILD_VARIABLE: &str = "TEXFUZZ_JOURNAL";
-const POLL: Duration = Duration::from_millis(20);
+pub const POLL: Duration = Duration::from_millis(20);
 /// Calls that compile. Like starting the driver, a busy machine can slow them at will.
 const SLOW_CALLS: [&str; 2] = ["cuModuleLoadDataEx", "cuModuleGetFunction"];
 const SLOW_CALL_TIME: Duration = Duration::from_secs(120);

@@ -5,7 +5,7 @@
 
 use super::{
     Settings,
-    child::{Child, Watched},
+    child::{Child, POLL, Watched},
     link::{Link, Order, Report},
     resident_bytes,
 };
@@ -13,10 +13,13 @@ use crate::{
     driver::{Device, OpenError},
     kernel::Program,
 };
-use crossbeam_channel::{Receiver, Sender, bounded};
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded};
 use std::{
     collections::HashSet,
-    sync::{Arc, OnceLock, PoisonError, RwLock},
+    sync::{
+        Arc, PoisonError, RwLock,
+        atomic::{AtomicBool, AtomicU32, Ordering::Relaxed},
+    },
     thread,
     time::Duration,
 };
@@ -28,19 +31,28 @@ const MOST_REMEMBERED: usize = 4096;
 pub struct Precompiler {
     seen: RwLock<HashSet<Program>>,
     waiting: Sender<Program>,
-    /// The id of the process, once it has started.
-    process: Arc<OnceLock<u32>>,
+    process: Arc<Process>,
+}
+
+#[derive(Default)]
+struct Process {
+    /// 0 while there is none.
+    id: AtomicU32,
+    is_paused: AtomicBool,
 }
 
 impl Precompiler {
     pub fn start(settings: Settings) -> Self {
         let (waiting, programs) = bounded(MOST_WAITING);
-        let process = Arc::new(OnceLock::new());
-        let started = process.clone();
+        let process = Arc::new(Process::default());
+        let fed = process.clone();
         thread::spawn(move || {
-            let child = Child::start_compiler(&settings).ok()?;
-            started.get_or_init(|| child.id());
-            feed(child, settings.timeout, &programs)
+            while fed.feed(&settings, &programs).is_some() {
+                fed.id.store(0, Relaxed);
+                while fed.is_paused.load(Relaxed) {
+                    thread::sleep(POLL);
+                }
+            }
         });
         Self {
             seen: RwLock::default(),
@@ -49,8 +61,13 @@ impl Precompiler {
         }
     }
 
+    /// A pause ends the process, which leaves its memory to the one that looks into a failure.
+    pub fn set_paused(&self, is_paused: bool) {
+        self.process.is_paused.store(is_paused, Relaxed);
+    }
+
     pub fn resident_bytes(&self) -> u64 {
-        self.process.get().map_or(0, |&id| resident_bytes(id))
+        resident_bytes(self.process.id.load(Relaxed))
     }
 
     pub fn expect<'a>(&self, programs: impl IntoIterator<Item = &'a Program>) {
@@ -73,20 +90,34 @@ impl Precompiler {
     }
 }
 
-fn feed(mut child: Child, timeout: Duration, programs: &Receiver<Program>) -> Option<()> {
-    for program in programs {
-        child
-            .link
-            .send(&Order::Compile(program.ptx(), program.kernel.compile));
-        loop {
-            match child.watch(timeout).ok()? {
-                Watched::Nothing => {}
-                Watched::Report(_) => break,
-                Watched::Failed(_) | Watched::Ended(_) => return None,
+impl Process {
+    /// Starts it and keeps it busy until a pause. Gives nothing if it is not to be started again.
+    fn feed(&self, settings: &Settings, programs: &Receiver<Program>) -> Option<()> {
+        let mut child = Child::start_compiler(settings).ok()?;
+        self.id.store(child.id(), Relaxed);
+        // A kernel is finished first, so that none is left half written in the cache.
+        while !self.is_paused.load(Relaxed) {
+            match programs.recv_timeout(POLL) {
+                Ok(program) => compile(&mut child, &program, settings.timeout)?,
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return None,
             }
         }
+        Some(())
     }
-    Some(())
+}
+
+fn compile(child: &mut Child, program: &Program, timeout: Duration) -> Option<()> {
+    child
+        .link
+        .send(&Order::Compile(program.ptx(), program.kernel.compile));
+    loop {
+        match child.watch(timeout).ok()? {
+            Watched::Nothing => {}
+            Watched::Report(_) => return Some(()),
+            Watched::Failed(_) | Watched::Ended(_) => return None,
+        }
+    }
 }
 
 /// The other process's side.

@@ -124,6 +124,7 @@ pub(super) fn fuzz(served: &mut Served, plan: &Plan, known: Vec<Known>) {
         shared.submit(served, &jobs, &mut ahead).err()
     });
     shared.report_progress();
+    shared.set_compiling_paused(true);
     link.send(&failed.map_or(Report::Finished, Report::Suspect));
     // The supervisor ends this process. Leaving by itself could hang in a ruined driver.
     loop {
@@ -382,9 +383,17 @@ impl Shared<'_> {
             }
         }
         self.report_progress();
+        self.set_compiling_paused(true);
         self.link.send(&Report::Suspect(suspect().into()));
         if let Ok(known) = answers.recv() {
             *self.known.write().expect(UNPOISONED) = known;
+            self.set_compiling_paused(false);
+        }
+    }
+
+    fn set_compiling_paused(&self, is_paused: bool) {
+        if let Some(precompiler) = &self.precompiler {
+            precompiler.set_paused(is_paused);
         }
     }
 }

@@ -1,6 +1,12 @@
 use crate::common::{Folder, Ran, program, simulator_library, wait_for};
 use rustix::process::{Pid, Signal, kill_process};
-use std::{fs, path::PathBuf, process::Command, thread, time::Duration};
+use std::{
+    fs,
+    path::PathBuf,
+    process::{Child, Command},
+    thread,
+    time::Duration,
+};
 
 const FAULTY: &str = "fuzz --driver sim:border-as-clamp,ruined-context,wrong-cube-face";
 
@@ -141,26 +147,45 @@ fn a_failure_that_needs_an_earlier_case_is_saved_with_it() {
         .exits(1);
 }
 
+/// Only a campaign on the installed driver compiles ahead, so the simulator stands in for that.
+fn start_compiling_ahead(folder: &Folder, fault: &str) -> Child {
+    std::os::unix::fs::symlink(simulator_library(), folder.path("libcuda.so.1")).unwrap();
+    folder
+        .command("fuzz --driver cuda --seed 1 --seconds 300 --out out")
+        .env("LD_LIBRARY_PATH", folder.path(""))
+        .env("TEXFUZZ_SIM_FAULT", fault)
+        .spawn()
+        .unwrap()
+}
+
+fn grandchildren_of(process: u32) -> impl Iterator<Item = u32> {
+    children_of(process).into_iter().flat_map(children_of)
+}
+
+#[test]
+fn the_compiling_process_makes_way_for_a_failure_and_comes_back() {
+    let folder = Folder::new();
+    let campaign = start_compiling_ahead(&folder, "low-bit");
+    let first = wait_for(|| grandchildren_of(campaign.id()).next());
+    wait_for(|| grandchildren_of(campaign.id()).find(|&next| next != first));
+    assert_eq!(living_parent(first), None);
+    wait_for(|| folder.files("out").pop());
+    signal(campaign.id(), Signal::INT);
+    Ran::from(campaign.wait_with_output().unwrap()).exits(1);
+}
+
 #[test]
 fn a_campaign_keeps_a_compiling_process_busy_and_outlives_it() {
     let folder = Folder::new();
-    // Only a campaign on the installed driver compiles ahead.
-    std::os::unix::fs::symlink(simulator_library(), folder.path("libcuda.so.1")).unwrap();
-    let mut command = folder.command("fuzz --driver cuda --seed 1 --seconds 300 --out out");
-    let campaign = command
-        .env("LD_LIBRARY_PATH", folder.path(""))
-        .spawn()
-        .unwrap();
+    let campaign = start_compiling_ahead(&folder, "");
     let waits = |process: u32| -> Option<u64> {
         let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
         let count = status.split_once("\nvoluntary_ctxt_switches:")?.1;
         count.split_whitespace().next()?.parse().ok()
     };
     // It waits once for each kernel.
-    let compiling = wait_for(|| {
-        let mut grandchildren = children_of(campaign.id()).into_iter().flat_map(children_of);
-        grandchildren.find(|&process| waits(process) > Some(200))
-    });
+    let compiling =
+        wait_for(|| grandchildren_of(campaign.id()).find(|&process| waits(process) > Some(200)));
     let worker = living_parent(compiling).unwrap();
     signal(compiling, Signal::KILL);
     wait_for(|| waits(compiling).is_none().then_some(()));
