@@ -180,6 +180,10 @@ fn remedy(deviation: Deviation) -> (Cause, &'static str) {
             Cause::Driver,
             "set the reference's mip filter to point before binding pitched memory, or use an object",
         ),
+        Deviation::CopyLosesOffset => (
+            Cause::Driver,
+            "start the copy less than 64 KiB into the row, such as by copying whole rows",
+        ),
         Deviation::GradientOverwritesLanes => (
             Cause::Compiler,
             "make the gradient fetch outside the divergent branch, or give an explicit level",

@@ -10,9 +10,13 @@ mod verdict;
 pub use {changes::Changes, condense::condense, values::describe_expected, verdict::*};
 
 use crate::{
-    case::{Bound, Case, Environment, Failure, Limits, Observation, Readback},
+    case::{Bound, Case, Environment, Failure, Limits, Observation, Readback, Run},
     driver::code,
-    model::{Profile, deviation, documented},
+    model::{
+        Profile,
+        deviation::{self, Deviation},
+        documented,
+    },
 };
 use serde::{Deserialize, Serialize};
 
@@ -53,7 +57,7 @@ impl Oracle {
                 tallies: Vec::new(),
             };
         }
-        let (from_values, tallies) = values::judge(self.profile, case, &observation.runs);
+        let (from_values, tallies) = self.judge_values(case, &observation.runs);
         let from_failure = observation
             .failure
             .iter()
@@ -80,6 +84,20 @@ impl Oracle {
         };
         Judgement { verdict, tallies }
     }
+
+    /// Misplaced copies explain a finding only if they explain every result of the case.
+    fn judge_values(&self, case: &Case, runs: &[Run]) -> (Option<Verdict>, Vec<Tally>) {
+        let (verdict, tallies) = values::judge(self.profile, case, runs);
+        if let Some(Verdict::Finding(finding)) = &verdict
+            && let Some(moved) = deviation::with_misplaced_copies(case)
+            && let (None | Some(Verdict::KnownDeviation(..)), tallies) =
+                values::judge(self.profile, &moved, runs)
+        {
+            let named = Verdict::KnownDeviation(Deviation::CopyLosesOffset, finding.clone());
+            return (Some(named), tallies);
+        }
+        (verdict, tallies)
+    }
 }
 
 /// The lowest is the case's verdict.
@@ -91,7 +109,7 @@ fn urgency(verdict: &Verdict) -> u8 {
     }
 }
 
-fn named_or_finding(deviation: Option<deviation::Deviation>, finding: Finding) -> Verdict {
+fn named_or_finding(deviation: Option<Deviation>, finding: Finding) -> Verdict {
     match deviation {
         Some(deviation) => Verdict::KnownDeviation(deviation, finding),
         None => Verdict::Finding(finding),

@@ -9,7 +9,8 @@ mod tests;
 use super::documented;
 use crate::case::{
     Address, Binding, Bound, Branch, Case, Environment, Failure, Fetch, Filter, Float, Instruction,
-    Op, Point, Query, Readback, Resource, Shape, Source, Texture, named_enum,
+    Layout, Op, Point, Query, Readback, Resource, Shape, Source, Step, Texels, Texture, Via,
+    named_enum,
 };
 
 named_enum!(Deviation {
@@ -18,6 +19,7 @@ named_enum!(Deviation {
     MirrorOffsetSaturates = "mirror-offset-saturates",
     CubeViewCountsFaces = "cube-view-counts-faces",
     StaleMipFilter = "stale-mip-filter",
+    CopyLosesOffset = "copy-loses-offset",
     GradientOverwritesLanes = "gradient-overwrites-lanes",
     ViewFormatNoneRefused = "view-format-none-refused",
     QueryNotFound = "query-not-found",
@@ -44,6 +46,9 @@ impl Deviation {
             Self::StaleMipFilter => {
                 "a reference that goes from a mipmapped array to pitched memory keeps its linear mip filter, so a point fetch passes through the filter's arithmetic"
             }
+            Self::CopyLosesOffset => {
+                "a copy that starts 64 KiB or more into a row of a layered mipmapped array lands in the row's first 64 bytes"
+            }
             Self::GradientOverwritesLanes => {
                 "a gradient fetch from a 3D texture or cubemap, in one arm of a divergent branch, can overwrite the results of another arm's fetch"
             }
@@ -68,6 +73,7 @@ impl Deviation {
             Self::NegativeOffsetBorder | Self::MirrorOffsetSaturates => "PTX-3",
             Self::CubeViewCountsFaces => "VIEW-4",
             Self::StaleMipFilter => "REF-11",
+            Self::CopyLosesOffset => "ARR-12",
             Self::GradientOverwritesLanes => "PTX-1",
             Self::ViewFormatNoneRefused => "VIEW-2",
             Self::QueryNotFound => "PTX-10",
@@ -180,6 +186,44 @@ fn second_axis(source: &Source, instruction: &Instruction) -> Option<Deviation> 
     } else {
         (sampler.filter == Filter::Linear).then_some(Deviation::UnusedAxisBorder)
     }
+}
+
+/// How many bytes into a row a copy really starts, if that is not the `offset` it was given.
+pub fn misplaced_offset(layout: &Layout, via: Via, offset: usize) -> Option<usize> {
+    let is_prone = layout.resource == Resource::Mipmapped
+        && matches!(layout.shape, Shape::D1Layered | Shape::D2Layered)
+        && (via == Via::Host || (via == Via::Device && layout.format.is_compressed()));
+    (is_prone && offset >= 1 << 16).then_some(offset % 64)
+}
+
+/// The case with each copy where NVIDIA's driver puts it, if it misplaces any.
+pub fn with_misplaced_copies(case: &Case) -> Option<Case> {
+    let mut moved = None;
+    for (index, step) in case.steps.iter().enumerate() {
+        let Step::Write {
+            texture,
+            via,
+            region: Some(mut region),
+            ref texels,
+        } = *step
+        else {
+            continue;
+        };
+        let layout = &case.textures[texture].layout;
+        let element = layout.element_bytes();
+        if let Some(offset) = misplaced_offset(layout, via, region.origin[0] as usize * element) {
+            // A pattern would give other bytes in another place.
+            let texels = Texels::Bytes(texels.bytes(layout, Some(region)));
+            region.origin[0] = (offset / element) as u32;
+            moved.get_or_insert_with(|| case.alone()).steps[index] = Step::Write {
+                texture,
+                via,
+                region: Some(region),
+                texels,
+            };
+        }
+    }
+    moved
 }
 
 /// Whether one arm of a divergent branch has a fetch that Hopper's driver does in a routine of its

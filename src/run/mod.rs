@@ -1,5 +1,7 @@
 //! Runs cases on a driver and reports what came back. It judges nothing.
 
+#[cfg(test)]
+mod copy_tests;
 mod describe;
 mod flight;
 mod heap;

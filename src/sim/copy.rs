@@ -6,7 +6,11 @@ use super::{
     context::Context,
     require,
 };
-use crate::driver::{abi::*, code::INVALID_VALUE};
+use crate::{
+    case::Via,
+    driver::{abi::*, code::INVALID_VALUE},
+    model::deviation,
+};
 
 /// One end of a box copy, checked against its memory.
 struct End {
@@ -64,13 +68,26 @@ impl Context {
         if [copy.row_bytes, copy.height, copy.depth].contains(&0) {
             return Ok(());
         }
-        let (from, to) = (self.end(&copy.from, &copy)?, self.end(&copy.to, &copy)?);
+        let (from, mut to) = (self.end(&copy.from, &copy)?, self.end(&copy.to, &copy)?);
+        if let Some(offset) = self.misplaced_offset(from.place, to.place, copy.to.x_bytes) {
+            to.start -= copy.to.x_bytes - offset;
+        }
         let mut row = vec![0; copy.row_bytes];
         for (from_at, to_at) in from.rows(&copy).zip(to.rows(&copy)) {
             self.read_row(from.place, from_at, &mut row)?;
             self.write_row(to.place, to_at, &row)?;
         }
         Ok(())
+    }
+
+    /// The known deviation `copy-loses-offset`.
+    fn misplaced_offset(&self, from: Place, to: Place, offset: usize) -> Option<usize> {
+        let (via, array) = match (from, to) {
+            (Place::Host(_), Place::Array(array)) => (Via::Host, array),
+            (Place::Device(_), Place::Array(array)) => (Via::Device, array),
+            _ => return None,
+        };
+        deviation::misplaced_offset(&self.arrays.get(array).ok()?.layout, via, offset)
     }
 
     fn end(&self, side: &CopySide, copy: &Copy3d) -> Outcome<End> {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::case::{CaseFile, Named, Observation, Texels, Words};
+use crate::case::{CaseFile, Named, Observation, Words};
 use crate::judge::{Oracle, Verdict};
 use crate::model::Profile;
 use std::path::Path;
@@ -81,7 +81,10 @@ fn another_value_under_the_same_conditions_is_a_finding() {
 #[test]
 fn the_same_value_without_the_conditions_is_a_finding() {
     type Alteration = fn(&mut Case);
-    let alterations: [(Deviation, Alteration); 9] = [
+    let alterations: [(Deviation, Alteration); 10] = [
+        (Deviation::CopyLosesOffset, |case| {
+            case.textures[0].layout.resource = Resource::Array
+        }),
         (Deviation::GradientOverwritesLanes, |case| {
             case.fetches[1].instruction.op = Op::Tex
         }),
