@@ -1,9 +1,10 @@
 //! Data that tests in several modules share.
 
 use crate::{
-    case::{Case, CaseFile},
+    case::{Case, CaseFile, Observation},
     driver::{DriverName, Trace},
     generate::{self, INPUT_BYTES, Scale},
+    judge::{Oracle, Verdict},
     random::Random,
     run::Runner,
 };
@@ -81,4 +82,12 @@ pub fn simulator(faults: &str) -> Runner {
 
 pub fn gpu() -> Runner {
     Runner::open(&DriverName::Cuda, 0, Trace::unwatched()).unwrap()
+}
+
+/// Under the profile that suits the runner's device.
+pub fn verdict(runner: &Runner, case: &Case, observation: &Observation) -> Verdict {
+    let info = &runner.device.info;
+    Oracle::new(None, &info.environment, info.limits)
+        .judge(case, observation)
+        .verdict
 }

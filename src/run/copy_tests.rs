@@ -2,10 +2,10 @@
 
 use super::Runner;
 use crate::{
-    case::{Case, Format, Named, Observation, Words},
-    judge::{Oracle, Verdict},
+    case::{Case, Format, Named, Words},
+    judge::Verdict,
     model::deviation::Deviation,
-    testing::{gpu, simulator},
+    testing::{gpu, simulator, verdict},
 };
 
 const LIMIT: usize = 1 << 16;
@@ -49,13 +49,6 @@ fn copying([resource, shape, format, via]: [&str; 4], offset: usize) -> Case {
          ]"
     );
     text.parse().unwrap()
-}
-
-fn verdict(runner: &Runner, case: &Case, observation: &Observation) -> Verdict {
-    let info = &runner.device.info;
-    Oracle::new(None, &info.environment, info.limits)
-        .judge(case, observation)
-        .verdict
 }
 
 fn assert_copies_land_as_described(runner: &mut Runner) {

@@ -2,10 +2,10 @@
 
 use super::Runner;
 use crate::{
-    case::{Case, Observation, Words},
-    judge::{Kind, Oracle, Verdict},
+    case::{Case, Words},
+    judge::{Kind, Verdict},
     model::deviation::Deviation,
-    testing::{gpu, simulator},
+    testing::{gpu, simulator, verdict},
 };
 
 const MIPMAPPED: &str = "resource = 'mipmapped', shape = '2d', levels = 1";
@@ -32,13 +32,6 @@ fn binding_in_turn(kinds: &[&str]) -> Case {
          step = [{rebinds} {{ do = 'fetch' }}]"
     );
     text.parse().unwrap()
-}
-
-fn verdict(runner: &Runner, case: &Case, observation: &Observation) -> Verdict {
-    let info = &runner.device.info;
-    Oracle::new(None, &info.environment, info.limits)
-        .judge(case, observation)
-        .verdict
 }
 
 fn words(word: u32) -> Words {
