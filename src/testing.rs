@@ -1,4 +1,4 @@
-//! Data that tests in several modules share.
+//! Data and helpers that tests in several modules share.
 
 use crate::{
     case::{Case, CaseFile, Observation},

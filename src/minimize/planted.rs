@@ -2,8 +2,7 @@
 
 use super::{Trial, minimize};
 use crate::case::{Case, Features, features};
-use crate::judge::Oracle;
-use crate::testing::{random_cases, simulator};
+use crate::testing::{random_cases, simulator, verdict};
 
 const STARTS: usize = 12;
 
@@ -11,12 +10,10 @@ const STARTS: usize = 12;
 fn assert_ends_at(fault: &str, names: &str) {
     let expected = Features::from_names(names.split(' ')).unwrap();
     let mut runner = simulator(fault);
-    let info = runner.device.info.clone();
-    let oracle = Oracle::new(None, &info.environment, info.limits);
     let mut fails = |case: &Case| {
         let seen = runner.run(case);
         assert!(!runner.is_ruined(), "{}", case.to_toml());
-        oracle.judge(case, &seen).verdict.finding().is_some()
+        verdict(&runner, case, &seen).finding().is_some()
     };
     // Running only the cases with the rarest of the features keeps this quick.
     let rarest = Features::from_names(names.split(' ').take(1)).unwrap();

@@ -1,24 +1,22 @@
 use super::*;
 use crate::{
-    judge::{Oracle, Verdict},
-    testing::{FAMILIES, gpu, random_cases, recordings, simulator},
+    judge::Verdict,
+    testing::{FAMILIES, gpu, random_cases, recordings, simulator, verdict},
 };
 use std::sync::Arc;
 
 fn assert_no_finding(runner: &mut Runner, count: usize, batch_size: usize) {
-    let info = runner.device.info.clone();
-    let oracle = Oracle::new(None, &info.environment, info.limits);
     let cases: Vec<_> = random_cases(1, count)
         .map(|case| runner.prepare(case))
         .collect();
     let mut passed = 0;
     for batch in cases.chunks(batch_size) {
         for (prepared, observation) in batch.iter().zip(runner.run_batch(batch).unwrap()) {
-            match oracle.judge(&prepared.case, &observation).verdict {
+            match verdict(runner, &prepared.case, &observation) {
                 Verdict::Finding(finding) => {
                     panic!("{}\n{}", finding.summary, prepared.case.to_toml())
                 }
-                verdict => passed += usize::from(verdict == Verdict::Pass),
+                other => passed += usize::from(other == Verdict::Pass),
             }
         }
     }
