@@ -16,7 +16,7 @@ use crate::{
 use std::sync::Arc;
 
 /// How many batches further on shaped kernels are compiled.
-const KERNELS_AHEAD: u64 = 64;
+const KERNELS_AHEAD: u64 = 128;
 /// Every so many batches, the first valid case probes for a leak.
 const LEAK_PROBE_BATCHES: u64 = 16_384;
 

@@ -14,7 +14,7 @@ use std::{path::PathBuf, sync::Arc, thread};
 /// thousand cases unless it is compiled ahead, and an upload as much as three. On the simulator
 /// neither costs much.
 const REUSE: [u64; 2] = [8192, 32];
-const PRECOMPILED_REUSE: [u64; 2] = [384, 48];
+const PRECOMPILED_REUSE: [u64; 2] = [64, 64];
 const SIMULATED_REUSE: [u64; 2] = [8, 2];
 /// Churns enough objects for a small leak to show.
 const LEAK_PROBE: Step = Step::Recreate {
@@ -32,6 +32,8 @@ pub struct WorkerOptions {
     pub cases_per_kernel: u64,
     /// This many cases in a row share their textures and launch shape.
     pub siblings: u64,
+    /// How many batches are generated ahead. It is part of what a seed means.
+    pub batches_ahead: u64,
     /// Threads that generate and judge.
     pub threads: usize,
     /// The device on which to compile ahead, if that pays.
@@ -61,6 +63,11 @@ impl WorkerOptions {
         Self {
             cases_per_kernel,
             siblings,
+            // A GPU runs a dozen batches while one with large copies is generated.
+            batches_ahead: match workload {
+                Workload::Mixed | Workload::Around(_) if !simulated => 24,
+                _ => 12,
+            },
             threads: cores.saturating_sub(1).clamp(1, workload.most_threads()),
             precompile_on: precompiles.then(|| device.settings.clone()),
             workload,

@@ -43,11 +43,9 @@ use std::{
     time::{Duration, Instant},
 };
 
-/// How many batches are generated ahead. It is part of what a seed means.
-const BATCHES_AHEAD: u64 = 12;
-/// Staging buffers go round from generating to the device to judging. Cases that do not fit in
-/// one take a slower way.
-const STAGING_BUFFERS: u64 = BATCHES_AHEAD + 3;
+/// Staging buffers go round from generating to the device to judging, so there are this many
+/// beside those of the batches ahead. Cases that do not fit in one take a slower way.
+const SPARE_STAGING: u64 = 3;
 const STAGING_BYTES: usize = 16 << 20;
 pub(super) const REPORT_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -116,7 +114,7 @@ impl Worker {
             spare_staging: unbounded(),
             witness: OnceLock::new(),
         };
-        for _ in 0..STAGING_BUFFERS {
+        for _ in 0..options.batches_ahead + SPARE_STAGING {
             match device.runner.staging(STAGING_BYTES) {
                 Ok(staging) => drop(shared.spare_staging.0.send(staging)),
                 Err(failure) => return link.send(Reply::CannotStart(failure.into())),
@@ -173,7 +171,7 @@ impl Shared<'_> {
             if self.finishing.load(Relaxed) {
                 break;
             }
-            while ordered < number + BATCHES_AHEAD {
+            while ordered < number + self.options.batches_ahead {
                 let (sender, receiver) = bounded(1);
                 let staging = self
                     .spare_staging

@@ -73,13 +73,25 @@ impl Texels {
                 pattern: Pattern::Ends,
                 ..
             } => Arc::from(&*self.stored(layout)),
-            Self::Generated { pattern, seed } => {
-                let mut bytes = Vec::new();
-                for region in layout.regions(region) {
-                    pattern.append(seed, layout, &region, &mut bytes);
-                }
+            Self::Generated { .. } => {
+                let mut bytes = vec![0; layout.written_bytes(region)];
+                self.write(layout, region, &mut bytes);
                 bytes.into()
             }
+        }
+    }
+
+    /// The same, into memory of that size.
+    pub fn write(&self, layout: &Layout, region: Option<Region>, mut to: &mut [u8]) {
+        match *self {
+            Self::Generated { pattern, seed } if pattern != Pattern::Ends => {
+                for region in layout.regions(region) {
+                    let (own, rest) = to.split_at_mut(layout.region_bytes(&region));
+                    pattern.write(seed, layout, &region, own);
+                    to = rest;
+                }
+            }
+            _ => to.copy_from_slice(&self.bytes(layout, region)),
         }
     }
 }
@@ -112,16 +124,14 @@ impl Pattern {
         }
     }
 
-    fn append(self, seed: u32, layout: &Layout, region: &Region, bytes: &mut Vec<u8>) {
-        let start = bytes.len();
-        bytes.resize(start + layout.region_bytes(region), 0);
+    fn write(self, seed: u32, layout: &Layout, region: &Region, bytes: &mut [u8]) {
         let fill = match layout.format.channel_bytes() {
             Some(1) => Self::fill::<1>,
             Some(2) => Self::fill::<2>,
             // Packed and compressed formats are filled as 32-bit words.
             _ => Self::fill::<4>,
         };
-        fill(self, seed, layout, region, &mut bytes[start..]);
+        fill(self, seed, layout, region, bytes);
     }
 
     fn fill<const WIDTH: usize>(

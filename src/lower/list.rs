@@ -156,9 +156,7 @@ impl Buffer {
 
     pub fn fill(&self, cases: &[Case], to: &mut [u8]) {
         match self.contents {
-            Contents::Texels(ref layout, region, ref texels) => {
-                to.copy_from_slice(&texels.bytes(layout, region))
-            }
+            Contents::Texels(ref layout, region, ref texels) => texels.write(layout, region, to),
             Contents::Image(ref layout, ref texels) => {
                 to.fill(JUNK);
                 let rows = to[layout.offset as usize..].chunks_mut(layout.row_stride());
