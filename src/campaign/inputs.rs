@@ -9,7 +9,7 @@ use crate::{
     random::{Random, nth},
 };
 use serde::{Deserialize, Serialize};
-use std::{fmt, ops::Range, str::FromStr, sync::Arc};
+use std::{fmt, ops::Range, str::FromStr};
 
 pub const BATCH_CASES: u64 = 256;
 
@@ -61,7 +61,8 @@ impl fmt::Display for Shard {
 pub struct Coverage {
     seen: Vec<bool>,
     pub pairs: u64,
-    corpus: Vec<Arc<Input>>,
+    /// They last as long as the worker. Counting references would slow each copy of the coverage.
+    corpus: Vec<&'static Input>,
 }
 
 impl Default for Coverage {
@@ -88,7 +89,7 @@ impl Coverage {
         self.pairs += new as u64;
         // Variations of a case with thousands of objects would take a quarter of the time.
         if new > 0 && !features.has_many_objects() {
-            self.corpus.push(Arc::new(*input));
+            self.corpus.push(Box::leak(Box::new(*input)));
         }
         new > 0
     }
@@ -98,7 +99,7 @@ impl Coverage {
         let count = self.corpus.len() as u32;
         self.corpus
             .get(random.below(count).max(random.below(count)) as usize)
-            .map(|input| &**input)
+            .copied()
     }
 }
 

@@ -1,7 +1,10 @@
 //! Carries out the ops of one list, in order. It knows nothing of cases and their steps.
 #![allow(unsafe_code)]
 
-use super::keeper::{Keeper, frees_live};
+use super::{
+    keeper::{Keeper, frees_live},
+    prefetch,
+};
 use crate::{
     case::{Failure, Observation, Readback},
     cuda::{call::Slot, code},
@@ -69,7 +72,8 @@ pub unsafe fn execute(
         pageable: Vec::new(),
     };
     api.trace.set_workload(list.workload);
-    for (scope, op) in &list.ops {
+    for (index, (scope, op)) in list.ops.iter().enumerate() {
+        prefetch::after(list, index);
         if *scope != Scope::ALL {
             api.trace.set_case(first + list.scopes[scope.0]);
         }

@@ -3,6 +3,7 @@
 pub mod again;
 mod execute;
 mod keeper;
+mod prefetch;
 mod runner;
 mod staging;
 #[cfg(test)]
