@@ -6,6 +6,7 @@ use super::Layout;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CopyEnd {
     pub array: Option<Layout>,
+    /// Also through a device pointer, since the driver looks up where the memory is.
     pub on_host: bool,
     pub x_bytes: usize,
     /// Bytes from an aligned address to the first one copied.

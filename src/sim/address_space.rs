@@ -169,6 +169,11 @@ impl Memory {
         (host - start < bytes).then(|| base + (host - start) as u64)
     }
 
+    pub fn is_pinned(&self, address: u64) -> bool {
+        let block = self.blocks.get(slot_of(address)).and_then(Option::as_ref);
+        block.is_some_and(|it| matches!(it.storage, Storage::Pinned(_)))
+    }
+
     /// Refuses a host range that is null, or that runs off the end of a pinned block.
     pub fn check_host(&self, host: usize, bytes: usize) -> Outcome {
         let overruns = |address| self.get(address, bytes).is_none();

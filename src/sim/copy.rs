@@ -115,10 +115,15 @@ impl Context {
                 Place::Array(array) => self.arrays.get(array).ok().map(|it| it.layout),
                 Place::Host(_) | Place::Device(_) => None,
             };
+            let on_host = match end.place {
+                Place::Host(_) => true,
+                Place::Device(address) => self.memory.is_pinned(address),
+                Place::Array(_) => false,
+            };
             let start = end.start + side.device as usize % 512;
             CopyEnd {
                 array,
-                on_host: side.memory == MEMORY_HOST,
+                on_host,
                 x_bytes: side.x_bytes,
                 start,
                 pitch: end.pitch,

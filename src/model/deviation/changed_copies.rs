@@ -1,6 +1,8 @@
 //! The case that another acts as, when a deviation changes its copies.
 
-use crate::case::{Case, CopyEnd, CopyEnds, Layout, Memcpy, Peer, PeerMemory, Step, Texels, Via};
+use crate::case::{
+    Allocator, Case, CopyEnd, CopyEnds, Layout, Memcpy, Peer, PeerMemory, Step, Texels, Via,
+};
 
 pub type ChangeCopy = fn(&mut CopyEnds);
 
@@ -56,7 +58,7 @@ fn changed(mut copy: Memcpy, texture: &Layout, change: ChangeCopy) -> Memcpy {
     let x_bytes = own.origin[0] as usize * element;
     let of_texture = CopyEnd {
         array: texture.resource.is_array().then_some(*texture),
-        on_host: false,
+        on_host: texture.allocator == Allocator::MappedHost,
         x_bytes,
         start: texture.offset as usize + own.origin[1] as usize * texture.row_stride() + x_bytes,
         pitch: texture.row_stride(),

@@ -1,8 +1,8 @@
 //! Where a copy far into a row of an array lands.
 
 use crate::{
-    case::{Case, Format, Named, Words},
-    judge::Verdict,
+    case::{Case, CaseFile, Format, Named, Words},
+    judge::{Oracle, Verdict},
     model::deviation::Deviation,
     run::Runner,
     testing::{gpu, simulator, verdict},
@@ -79,15 +79,54 @@ fn assert_copies_land_as_described(runner: &mut Runner) {
     assert!(surprises.is_empty(), "{surprises:#?}");
 }
 
+fn assert_mapped_memory_counts_as_the_host(runner: &mut Runner) {
+    let far = ("f32", 1, "'mipmapped', shape = '1d-layered'", 16388);
+    let long = ("u8", 33306, "'array', shape = '1d'", 1);
+    let mut surprises = Vec::new();
+    for allocator in ["plain", "stream-ordered", "virtual", "mapped-host"] {
+        let on_host = allocator == "mapped-host";
+        let lost = on_host.then_some(Deviation::CopyLosesOffset);
+        for (copy, direction, expected) in [
+            (far, "in", lost),
+            (far, "out", lost),
+            (long, "in", (!on_host).then_some(Deviation::LongCopyRepeats)),
+            (long, "out", None),
+        ] {
+            let (format, width, peer, x) = copy;
+            let text = format!(
+                "version = 1
+                 texture = {{ resource = 'linear', format = '{format}', extent = [34816], allocator = '{allocator}', pattern = 'ramp' }}
+                 fetch = {{ op = 'index', at = [[0]] }}
+                 step = [
+                     {{ do = 'copy', route = '3d', direction = '{direction}', origin = [0, 0, 0], size = [{width}, 1, 1], peer = {{ memory = {peer}, origin = [{x}, 0, 0] }} }},
+                     {{ do = 'fetch' }},
+                 ]"
+            );
+            let case: Case = text.parse().unwrap();
+            let seen = runner.run(&case);
+            match verdict(runner, &case, &seen) {
+                Verdict::KnownDeviation(named, _) if Some(named) == expected => {}
+                Verdict::Pass if expected.is_none() => {}
+                other => surprises.push((allocator, copy, direction, other)),
+            }
+        }
+    }
+    assert!(surprises.is_empty(), "{surprises:#?}");
+}
+
 #[test]
 fn copies_land_as_described() {
-    assert_copies_land_as_described(&mut simulator(""));
+    let runner = &mut simulator("");
+    assert_copies_land_as_described(runner);
+    assert_mapped_memory_counts_as_the_host(runner);
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn gpu_copies_land_as_described() {
-    assert_copies_land_as_described(&mut gpu());
+    let runner = &mut gpu();
+    assert_copies_land_as_described(runner);
+    assert_mapped_memory_counts_as_the_host(runner);
 }
 
 #[test]
@@ -113,4 +152,22 @@ fn a_copy_that_is_lost_or_lands_twice_is_a_finding_and_a_mended_one_passes() {
         }
         assert_eq!(verdict(runner, &case, &seen).name(), name);
     }
+}
+
+#[test]
+fn an_h100_lost_the_offset_of_a_copy_into_mapped_host_memory() {
+    let CaseFile { case, observed, .. } = CaseFile::parse(include_str!(
+        "../../../../tests/data/mapped-host-loses-offset.toml"
+    ))
+    .unwrap();
+    let observed = observed.unwrap();
+    let oracle = Oracle::for_recording(None, &observed.environment);
+    let verdict = |case: &Case| oracle.judge(case, &observed.observation).verdict;
+    assert!(matches!(
+        verdict(&case),
+        Verdict::KnownDeviation(Deviation::CopyLosesOffset, _)
+    ));
+    let mut on_device = case.clone();
+    on_device.textures[0].layout.allocator = Default::default();
+    assert!(verdict(&on_device).finding().is_some());
 }
