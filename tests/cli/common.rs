@@ -121,7 +121,8 @@ impl Folder {
             #include <unistd.h>
             int {function}(long a, long b, long c, long d) {{
                 static int calls, (*next)(long, long, long, long);
-                if (!calls++) next = dlsym(RTLD_NEXT, "{function}");
+                if (!next) next = dlsym(RTLD_NEXT, "{function}");
+                calls++;
                 {before};
                 return next(a, b, c, d);
             }}"#
