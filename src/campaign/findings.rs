@@ -63,7 +63,7 @@ impl Campaign<'_> {
             }
             Investigated::Misuse(misuse) => self.excuse(&misuse, &suspect.outcome),
             Investigated::Nothing => {
-                let reason = format!("{}, but not again in a fresh process", finding.summary);
+                let reason = format!("{}, but not steadily in a fresh process", finding.summary);
                 self.tell(Event::Note(format!("{reason}: no finding")));
                 Ok(())
             }

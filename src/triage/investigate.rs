@@ -16,7 +16,7 @@ pub enum Investigated {
     Found(Box<Triaged>, Option<Case>),
     /// A misuse brings it on, so the driver owes it nothing.
     Misuse(Case),
-    /// A hang or leak that did not recur, which a neighbour can cause.
+    /// A hang that did not recur or a leak that comes and goes, which a neighbour can cause.
     Nothing,
 }
 

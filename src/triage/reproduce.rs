@@ -198,7 +198,9 @@ impl Retester<'_> {
         if outcome.faulted && !resembles && self.device.other_fault.is_none() {
             self.device.other_fault = Some(file_of(self.device, case, &outcome));
         }
-        Ok(resembles.then_some(outcome))
+        // A neighbour's allocations look like a leak now and then, so retries would find one.
+        let is_noise = self.symptom.kind == Kind::Leak && outcome.failures < outcome.trials;
+        Ok((resembles && !is_noise).then_some(outcome))
     }
 
     fn fails(&mut self, case: Option<Case>, most: u32) -> Result<Option<Failing>, Stop> {
@@ -216,11 +218,13 @@ impl Retester<'_> {
         suspect: &Suspect,
         history: impl Fn(usize) -> Vec<Case>,
     ) -> Result<Option<Failing>, Stop> {
-        let most = if suspect.certain { MOST_TRIALS } else { 1 };
+        let is_leak = self.symptom.kind == Kind::Leak;
+        let may_be_rare = suspect.certain && !is_leak;
+        let most = if may_be_rare { MOST_TRIALS } else { 1 };
         if let Some(alone) = self.fails(Some(suspect.case.clone()), most)? {
             return Ok(Some(alone));
         }
-        if self.symptom.kind == Kind::Leak {
+        if is_leak {
             return Ok(None);
         }
         let batch = suspect.batch.clone().count();

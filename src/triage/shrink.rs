@@ -136,6 +136,9 @@ struct Triage<'a> {
 impl Triage<'_> {
     fn run(&mut self) -> Result<(), Stop> {
         self.survey()?;
+        if self.intermittent && self.retester.symptom.kind == Kind::Leak {
+            return Ok(());
+        }
         let start = (self.case.clone(), self.outcome.clone());
         // Trials in one process are quick, but one may leave behind what the next needs to fail.
         for always_fresh in [false, true]

@@ -149,6 +149,19 @@ fn a_failure_that_needs_an_earlier_case_is_saved_with_it() {
 }
 
 #[test]
+fn a_neighbour_whose_memory_often_looks_like_a_leak_is_no_finding() {
+    let folder = Folder::new();
+    // What it holds doubles ten times and is freed, so most checks see a doubling loss.
+    let neighbour =
+        "int result = next(a, b, c, d); *(long *)a -= 65536L << calls % 11; return result";
+    folder.wrap_simulator("cuMemGetInfo_v2", neighbour);
+    let fuzz =
+        "fuzz --driver ./driver.so --only many-objects --only step=recreate --seed 1 --cases 16";
+    let ran = folder.run(fuzz);
+    ran.exits(0).says("device memory were lost");
+}
+
+#[test]
 fn a_crash_in_the_leak_probe_is_saved_with_the_probe() {
     const BATCH_WITH_PROBE: u64 = 16_383;
     let folder = Folder::new();
