@@ -111,14 +111,10 @@ impl Context {
         }
         let mut ends = [self.end(&copy.from, &copy)?, self.end(&copy.to, &copy)?];
         let given = [(&ends[0], copy.from), (&ends[1], copy.to)].map(|(end, side)| {
-            let array = match end.place {
-                Place::Array(array) => self.arrays.get(array).ok().map(|it| it.layout),
-                Place::Host(_) | Place::Device(_) => None,
-            };
-            let on_host = match end.place {
-                Place::Host(_) => true,
-                Place::Device(address) => self.memory.is_pinned(address),
-                Place::Array(_) => false,
+            let (array, on_host) = match end.place {
+                Place::Host(_) => (None, true),
+                Place::Device(address) => (None, self.memory.is_pinned(address)),
+                Place::Array(array) => (self.arrays.get(array).ok().map(|it| it.layout), false),
             };
             let start = end.start + side.device as usize % 512;
             CopyEnd {

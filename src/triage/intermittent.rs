@@ -26,7 +26,7 @@ pub fn measure(
     timeout: Duration,
 ) -> Result<Option<Outcome>, Stop> {
     let first = retester.try_case(case, Trials::all(RATE_TRIALS), timeout)?;
-    if matches!(retester.symptom.kind, Kind::Hang | Kind::Leak) {
+    if retester.symptom.kind == Kind::Hang {
         return Ok(first);
     }
     let (mut failures, mut trials) = first

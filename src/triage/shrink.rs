@@ -135,8 +135,7 @@ struct Triage<'a> {
 
 impl Triage<'_> {
     fn run(&mut self) -> Result<(), Stop> {
-        self.survey()?;
-        if self.intermittent && self.retester.symptom.kind == Kind::Leak {
+        if !self.survey()? {
             return Ok(());
         }
         let start = (self.case.clone(), self.outcome.clone());
@@ -195,8 +194,9 @@ impl Triage<'_> {
         measure(&mut self.retester, &self.case, faults, timeout)
     }
 
-    /// Finds out how often the case fails, and so how often a candidate must be tried.
-    fn survey(&mut self) -> Result<(), Stop> {
+    /// Finds out how often the case fails, and so how often a candidate must be tried. Says
+    /// whether to go on, which a leak that comes and goes is not worth.
+    fn survey(&mut self) -> Result<bool, Stop> {
         let timeout = self.retester.timeout();
         let mut seen = self
             .retester
@@ -205,6 +205,9 @@ impl Triage<'_> {
         self.intermittent |=
             self.retester.symptom.kind == Kind::Unstable || !seen.as_ref().is_some_and(steady);
         if self.intermittent {
+            if self.retester.symptom.kind == Kind::Leak {
+                return Ok(false);
+            }
             seen = self.measure(timeout)?.or(seen);
             let (failures, trials) = seen
                 .as_ref()
@@ -226,7 +229,7 @@ impl Triage<'_> {
         if let Some(seen) = seen {
             self.adopt(self.case.clone(), seen);
         }
-        Ok(())
+        Ok(true)
     }
 
     fn adopt(&mut self, case: Case, outcome: Outcome) {
