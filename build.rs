@@ -2,7 +2,7 @@
 
 use std::{env, error::Error, fs, path::Path};
 
-const LIBRARY: &str = "src/capture/library";
+const LIBRARY: &str = "src/tools/capture/library";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?;

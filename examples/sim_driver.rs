@@ -28,4 +28,4 @@ macro_rules! calls {
     )+};
 }
 
-include!("../src/sim/table.rs");
+include!("../src/device/sim/table.rs");

@@ -2,11 +2,13 @@
 
 use crate::{
     case::{Allocator, Case, CaseFile, Observation},
-    driver::{DriverName, Trace},
-    generate::{self, INPUT_BYTES, Scale},
-    judge::{Oracle, Verdict},
+    device::{
+        driver::{DriverName, Trace},
+        judge::{Oracle, Verdict},
+        run::Runner,
+    },
     random::Random,
-    run::Runner,
+    search::generate::{self, INPUT_BYTES, Scale},
 };
 use std::{io::Read, sync::LazyLock};
 

@@ -3,7 +3,7 @@
 
 use libfuzzer_sys::{Corpus, fuzz_mutator, fuzz_target, fuzzer_mutate};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use texfuzz::fuzz_target::{Allocator, COUNTERS, RawInput, mutate, run_input_apart, start};
+use texfuzz::fuzz_target::{Allocator, COUNTERS, RawInput, mutate, submit_input, start};
 
 #[global_allocator]
 static ALLOCATOR: Allocator<std::alloc::System> = Allocator(std::alloc::System);
@@ -47,7 +47,7 @@ fn forget_code_coverage() {
 }
 
 fuzz_target!(init: start(), |input: RawInput<'_>| -> Corpus {
-    let keep = run_input_apart(input.0, forget_code_coverage, |feature| FEATURES[feature].store(1, Relaxed));
+    let keep = submit_input(input.0, forget_code_coverage, |feature| FEATURES[feature].store(1, Relaxed));
     if keep { Corpus::Keep } else { Corpus::Reject }
 });
 

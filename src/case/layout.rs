@@ -199,7 +199,7 @@ impl Layout {
         }
     }
 
-    pub(super) fn validate_region(&self, region: &Region) -> Checked {
+    pub(crate) fn validate_region(&self, region: &Region) -> Checked {
         let Region {
             level,
             origin,

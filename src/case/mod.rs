@@ -1,4 +1,7 @@
 //! A case is a small program: textures, a kernel that fetches from them, and steps.
+//!
+//! This folder defines a case, checks it against the requirements of CUDA, names its features, and
+//! reads and writes its file. It uses no other folder.
 
 mod check;
 mod copy;

@@ -5,9 +5,9 @@ use super::{
     summary,
 };
 use crate::{
-    bench::{Bench, Figure},
+    search::store::DEFAULT_OUT,
     status::Status,
-    store::DEFAULT_OUT,
+    tools::bench::{Bench, Figure},
 };
 use std::{path::PathBuf, time::Duration};
 

@@ -2,10 +2,10 @@
 
 use super::common::Common;
 use crate::{
-    capture::{self, Capture, Captured, Options},
-    diagnose::{Block, for_terminal},
-    store::shown,
+    explain::diagnose::{Block, for_terminal},
+    search::store::shown,
     text::{count, sentence},
+    tools::capture::{self, Capture, Captured, Options},
 };
 use std::{error::Error, ffi::OsString, os::unix::process::ExitStatusExt, path::PathBuf};
 

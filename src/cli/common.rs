@@ -2,8 +2,10 @@
 
 use crate::{
     case::Named,
-    driver::{DriverName, OpenError},
-    isolated::{Isolated, Settings},
+    device::{
+        driver::{DriverName, OpenError},
+        isolated::{Isolated, Settings},
+    },
     model::Profile,
     random,
     status::Status,

@@ -3,10 +3,10 @@
 use super::common::{Common, Done};
 use crate::{
     case::{Features, printable},
-    child,
-    conform::{self, Baseline, SuiteResults, SuiteRun},
+    device::child,
+    search::store::{self, DEFAULT_OUT, cannot_write},
     status::Status,
-    store::{self, DEFAULT_OUT, cannot_write},
+    tools::conform::{self, Baseline, SuiteResults, SuiteRun},
 };
 use indicatif::ProgressBar;
 use std::{ops::BitOr, path::PathBuf};

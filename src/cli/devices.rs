@@ -1,7 +1,7 @@
 //! `texfuzz devices`
 
 use super::common::{Common, Done, status_of, with_advice};
-use crate::{case::printable, isolated::Isolated, status::Status};
+use crate::{case::printable, device::isolated::Isolated, status::Status};
 
 pub fn run(common: &Common) -> Done {
     let count = Isolated::device_count(&common.settings(0)).map_err(with_advice)?;

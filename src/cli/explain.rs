@@ -6,11 +6,10 @@ use super::{
 };
 use crate::{
     case::{Printed, Reported},
-    child,
-    diagnose::{self, Origin, Subject},
-    inspect::examine::{Examined, status, take_claim},
-    judge::Verdict,
-    store::{read_case, shown},
+    device::{child, judge::Verdict},
+    explain::diagnose::{self, Origin, Subject},
+    search::store::{read_case, shown},
+    tools::inspect::examine::{Examined, status, take_claim},
 };
 use std::{
     error::Error,

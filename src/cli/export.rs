@@ -7,10 +7,12 @@ use super::{
 };
 use crate::{
     case::{CaseFile, printable},
-    diagnose::spell::count,
-    export::{self, CASE_FILE, Confirmation, Export, FILE_NAMES, Host, Testbed},
-    inspect::examine::{Examined, status},
-    store::{self, cannot_write, shown},
+    explain::{
+        diagnose::spell::count,
+        export::{self, CASE_FILE, Confirmation, Export, FILE_NAMES, Host, Testbed},
+    },
+    search::store::{self, cannot_write, shown},
+    tools::inspect::examine::{Examined, status},
 };
 use std::{
     fs,

@@ -1,7 +1,7 @@
 //! `texfuzz faults`
 
 use super::common::{Common, Done};
-use crate::{sim, status::Status};
+use crate::{device::sim, status::Status};
 
 pub fn run(common: &Common) -> Done {
     for (name, description) in sim::faults() {

@@ -3,9 +3,9 @@
 use super::common::{Done, status_of};
 use crate::{
     case::printable,
-    child::interrupted,
+    device::child::interrupted,
+    search::store::{self, shown},
     status::Status,
-    store::{self, shown},
 };
 use std::path::Path;
 

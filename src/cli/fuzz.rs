@@ -6,15 +6,16 @@ use super::{
     summary,
 };
 use crate::{
-    campaign::{
-        Assignment, Event, Shard, Workload, baseline::Baseline, junit::to_junit, record::Record,
-    },
     case::{features::Features, printable},
-    child,
-    generate::Aim,
-    isolated::Isolated,
+    device::{child, isolated::Isolated},
+    search::{
+        campaign::{
+            Assignment, Event, Shard, Workload, baseline::Baseline, junit::to_junit, record::Record,
+        },
+        generate::Aim,
+        store::{self, DEFAULT_OUT, cannot_write, shown},
+    },
     status::Status,
-    store::{self, DEFAULT_OUT, cannot_write, shown},
     text::only_if,
 };
 use indicatif::HumanCount;

@@ -5,11 +5,13 @@ use super::{
     summary,
 };
 use crate::{
-    campaign::merge::{Merge, Merged},
     case::printable,
     model::Profile,
+    search::{
+        campaign::merge::{Merge, Merged},
+        store::{self, cannot_write},
+    },
     status::Status,
-    store::{self, cannot_write},
 };
 use std::path::PathBuf;
 

@@ -6,10 +6,10 @@ use super::{
     summary,
 };
 use crate::{
-    child,
-    inspect::minimize::{check_output, minimize},
+    device::child,
+    search::store::read_case,
     status::Status,
-    store::read_case,
+    tools::inspect::minimize::{check_output, minimize},
 };
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,6 @@
-//! The command line: one file a command, which parses and prints.
+//! The command line: one file a command, which parses the arguments and prints the results.
+//!
+//! It may use every other folder, and none of them uses it.
 
 #[macro_use]
 mod output;
@@ -20,6 +22,7 @@ mod program;
 mod progress;
 mod replay;
 mod report;
+mod roles;
 mod soak;
 mod summary;
 pub mod target;

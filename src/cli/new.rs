@@ -1,7 +1,7 @@
 //! `texfuzz new`
 
 use super::common::Done;
-use crate::{case::TEMPLATE, status::Status, store::shown};
+use crate::{case::TEMPLATE, search::store::shown, status::Status};
 use std::{fs::File, io::Write, path::PathBuf};
 
 /// Write a commented case to start from

@@ -60,7 +60,7 @@ enum Command {
 
 /// The whole of the `texfuzz` program.
 pub fn main() -> ExitCode {
-    crate::roles::serve_if_child();
+    crate::cli::roles::serve_if_child();
     let Cli { command, common } = Cli::parse();
     let done = match command {
         Command::Fuzz(arguments) => fuzz::run(&arguments, &common),

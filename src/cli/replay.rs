@@ -6,10 +6,10 @@ use super::{
 };
 use crate::{
     case::printable,
-    inspect::replay::{Replayed, Totals},
-    judge::Verdict,
+    device::judge::Verdict,
     model::Profile,
-    store::{self, shown},
+    search::store::{self, shown},
+    tools::inspect::replay::{Replayed, Totals},
 };
 use serde_json::json;
 use std::path::PathBuf;

@@ -6,10 +6,12 @@ use super::{
 };
 use crate::{
     case::printable,
-    inspect::minimize::check_output,
-    report::{self, History},
+    search::store::{self, cannot_write, shown},
     status::Status,
-    store::{self, cannot_write, shown},
+    tools::{
+        inspect::minimize::check_output,
+        report::{self, History},
+    },
 };
 use std::path::PathBuf;
 

@@ -7,11 +7,9 @@ use super::{
 };
 use crate::{
     case::{printable, spell_words},
-    child,
-    driver::code,
-    isolated::Isolated,
-    soak::{SMALLEST_BYTES, SoakRun, Soaker, Verdict, WrongFetch},
-    store::{self, DEFAULT_OUT, cannot_write, shown},
+    device::{child, driver::code, isolated::Isolated},
+    search::store::{self, DEFAULT_OUT, cannot_write, shown},
+    tools::soak::{SMALLEST_BYTES, SoakRun, Soaker, Verdict, WrongFetch},
 };
 use indicatif::{HumanBytes, HumanCount};
 use serde_json::{Value, json};

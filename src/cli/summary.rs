@@ -1,11 +1,13 @@
 //! The words for counts and findings that several commands print.
 
 use crate::{
-    campaign::{Stats, baseline::Accepted},
     case::{FindingFacts, printable},
-    judge::Tally,
+    device::judge::Tally,
     model::Profile,
-    store::{Found, shown},
+    search::{
+        campaign::{Stats, baseline::Accepted},
+        store::{Found, shown},
+    },
 };
 use indicatif::HumanCount;
 

@@ -2,17 +2,19 @@
 
 use super::{common::Common, fuzz::read_baseline, summary};
 use crate::{
-    campaign::{Campaign, Event, Stats, libfuzzer},
-    child::{self, Stop},
-    roles,
+    cli::roles,
+    device::child::{self, Stop},
+    search::{
+        campaign::{Campaign, Event, Stats, libfuzzer},
+        store::{self, DEFAULT_OUT, cannot_write},
+    },
     status::Status,
-    store::{self, DEFAULT_OUT, cannot_write},
 };
 use clap::Parser;
 use std::{error::Error, path::PathBuf, time::Instant};
 
-pub use crate::child::Allocator;
-pub use libfuzzer::{COUNTERS, RawInput, mutate, run_input, run_input_apart};
+pub use crate::device::child::Allocator;
+pub use libfuzzer::{COUNTERS, RawInput, mutate, submit_input};
 
 #[derive(Parser)]
 struct Options {

@@ -1,5 +1,8 @@
 //! What a case must return: pure functions, with no I/O, no GPU and no `unsafe`.
 //!
+//! It holds the two oracles, which give the results that the documents allow and the bits that Hopper
+//! returns, and the known deviations between them. It may use only `case`.
+//!
 //! ```
 //! let case: texfuzz::Case = r#"
 //!     version = 1

@@ -16,7 +16,7 @@ const MISSING: u32 = 801;
 
 /// The names in the table of the calls that texfuzz makes.
 fn calls() -> Vec<String> {
-    let table = std::fs::read_to_string(in_repository("src/cuda/function.rs")).unwrap();
+    let table = std::fs::read_to_string(in_repository("src/device/cuda/function.rs")).unwrap();
     let rows = table.lines().filter(|line| line.starts_with("    cu"));
     let names = rows.filter_map(|row| row.trim().split([' ', '(']).next());
     names.map(String::from).collect()

@@ -6,15 +6,13 @@ use serde_json::{Value, json};
 use std::{
     collections::HashSet,
     error::Error,
-    ffi::c_void,
     fmt::Debug,
     hash::Hash,
     panic::{RefUnwindSafe, UnwindSafe},
-    process::ExitCode,
     str::FromStr,
 };
 use texfuzz::{
-    Case, FileError, Misuse, fuzz_target,
+    Case, FileError, Misuse,
     model::{Expected, expected},
 };
 
@@ -75,20 +73,6 @@ fn errors_print_and_misuse_keeps_its_serde_form() {
     assert_eq!(serde_json::from_value::<Misuse>(form).unwrap(), misuse);
     let error: Box<dyn Error> = misuse.into();
     assert_eq!(error.to_string(), format!("{problem} (OBJ-3). Fix: {fix}"));
-}
-
-#[test]
-fn the_hidden_entry_points_keep_their_shapes() {
-    // These three take over the process, so only the program and the fuzz target call them.
-    let _: fn() -> ExitCode = texfuzz::main;
-    let _: fn() = fuzz_target::start;
-    let _: fn(&[u8]) -> bool = |bytes| fuzz_target::run_input(bytes, |_pair: usize| ());
-    let _counters = [0u8; fuzz_target::COUNTERS];
-    let mut room = [0; 64];
-    let length: usize = fuzz_target::mutate(&mut room, 8, 1u32, |_: &mut [u8], length, _| length);
-    assert!((1..=room.len()).contains(&length));
-    let symbol: fn(&str) -> Option<*const c_void> = texfuzz::simulated_driver_symbol;
-    assert!(symbol("cuInit").is_some() && symbol("cuNothing").is_none());
 }
 
 /// The JSON pointer of each number and list.

@@ -3,7 +3,7 @@
 use super::*;
 use crate::{
     case::{Format, Named},
-    cuda::{encode, names},
+    device::cuda::{encode, names},
 };
 use std::fs;
 

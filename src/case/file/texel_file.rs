@@ -13,8 +13,6 @@ use std::{
     path::{Component, Path},
 };
 
-type Outcome<T> = Result<T, Box<dyn Error>>;
-
 /// `layout` is given if the texels fill a whole texture.
 pub fn read(value: Value, format: Format, bytes: usize, layout: Option<&Layout>) -> Parsed<Texels> {
     let (name, reading) = (value.text()?, value.reading);
@@ -35,7 +33,12 @@ pub fn read(value: Value, format: Format, bytes: usize, layout: Option<&Layout>)
     Ok(Texels::Bytes(texels.into()))
 }
 
-fn load(path: &Path, format: Format, bytes: usize, layout: Option<&Layout>) -> Outcome<Vec<u8>> {
+fn load(
+    path: &Path,
+    format: Format,
+    bytes: usize,
+    layout: Option<&Layout>,
+) -> Result<Vec<u8>, Box<dyn Error>> {
     let facts = fs::metadata(path)?;
     if !facts.is_file() {
         return Err("this is no plain file".into());
@@ -59,7 +62,11 @@ fn load(path: &Path, format: Format, bytes: usize, layout: Option<&Layout>) -> O
 }
 
 /// Returns how many bytes at a time must be reversed to make the array little-endian.
-fn check(header: &NpyHeader, format: Format, layout: Option<&Layout>) -> Outcome<usize> {
+fn check(
+    header: &NpyHeader,
+    format: Format,
+    layout: Option<&Layout>,
+) -> Result<usize, Box<dyn Error>> {
     let DType::Plain(stored) = header.dtype() else {
         return Err("the array holds records, not numbers".into());
     };
@@ -90,7 +97,7 @@ fn check(header: &NpyHeader, format: Format, layout: Option<&Layout>) -> Outcome
 }
 
 /// An array may join neighbouring axes of the texture, but not swap them.
-fn check_shape(shape: &[u64], layout: &Layout) -> Outcome<()> {
+fn check_shape(shape: &[u64], layout: &Layout) -> Result<(), Box<dyn Error>> {
     let [width, height, depth] = layout.extent;
     let (layers, faces) = (layout.layers, layout.shape.faces());
     let axes = [layers, faces, depth, height, width, layout.channels].map(u64::from);

@@ -1,9 +1,9 @@
 use crate::{
     case::{Case, CaseFile, Features, Observation, Observed, Step, UNWRITTEN, Words, features},
-    diagnose::{Explanation, Subject},
-    judge::{Verdict, condense},
-    minimize::{Trial, minimize},
+    device::judge::{Verdict, condense},
+    explain::diagnose::{Explanation, Subject},
     model::{deviation::Deviation, dump},
+    search::minimize::{Trial, minimize},
     testing::{random_cases, simulator, verdict},
 };
 

@@ -1,6 +1,6 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "an object's border colour reads back as zeros",
     rule: "OBJ-9",
     culprit: Culprit::Driver,

@@ -1,7 +1,7 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 use crate::case::{CopyEnds, Shape};
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "a copy between device memory and the layers of a 1D array takes one row for each slice, whatever height it was given",
     rule: "CPY-2",
     culprit: Culprit::Driver,

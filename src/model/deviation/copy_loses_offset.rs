@@ -1,7 +1,7 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 use crate::case::{CopyEnds, Resource};
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "a copy that starts 64 KiB or more into a row of a layered mipmapped array starts in the row's first 64 bytes",
     rule: "ARR-12",
     culprit: Culprit::Driver,

@@ -1,7 +1,7 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 use crate::{case::Shape, model::documented::Unit};
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "a view of a layered cubemap counts its first layer in faces but its length in cubes",
     rule: "VIEW-7",
     culprit: Culprit::Nobody,

@@ -1,7 +1,7 @@
-use super::entry::{Culprit, Entry, Race, Symptom};
+use super::definition::{Culprit, Definition, Race, Symptom};
 use crate::case::{Branch, Case, Fetch, Op, Point};
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "a gradient fetch from a 3D texture or cubemap, in one arm of a divergent branch, can overwrite the results of another arm's fetch",
     rule: "PTX-14",
     culprit: Culprit::Compiler,

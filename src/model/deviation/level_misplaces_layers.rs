@@ -1,7 +1,7 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 use crate::case::{Allocator, Instruction, Point, Source};
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "a texture over one level of a mipmapped array reads other memory for every layer or face but the first",
     rule: "ARR-13",
     culprit: Culprit::Driver,

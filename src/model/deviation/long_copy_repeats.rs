@@ -1,7 +1,7 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 use crate::case::{CopyEnds, Repeat, Shape};
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "a misaligned copy of long rows from a 1D or 2D array to device memory repeats each row's first 32 KiB",
     rule: "CPY-1",
     culprit: Culprit::Driver,

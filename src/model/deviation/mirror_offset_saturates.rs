@@ -1,8 +1,8 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 use crate::case::{Address, Instruction, Op, Point, Resource, Source};
 use crate::model::documented::Unit;
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "under mirror mode on the widest textures, an offset or anisotropic probe cannot carry a fetch past the end of the period",
     rule: "PTX-3",
     culprit: Culprit::Driver,

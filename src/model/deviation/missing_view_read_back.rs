@@ -1,6 +1,6 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "asking for the view of an object that has none succeeds",
     rule: "OBJ-10",
     culprit: Culprit::Driver,

@@ -1,6 +1,6 @@
 //! Known deviations: the places where a healthy GPU and driver leave NVIDIA's documents.
 //!
-//! Each is one file with an [`Entry`], narrow in its conditions and in its value. The rest of
+//! Each is one file with an [`Definition`], narrow in its conditions and in its value. The rest of
 //! texfuzz asks the table here, and names none of them.
 
 mod border_not_read_back;
@@ -8,7 +8,7 @@ mod changed_copies;
 mod copy_ignores_height;
 mod copy_loses_offset;
 mod cube_view_counts_faces;
-mod entry;
+mod definition;
 mod gradient_overwrites_lanes;
 mod level_misplaces_layers;
 mod long_copy_repeats;
@@ -24,7 +24,7 @@ mod tests;
 mod unused_axis_border;
 mod view_format_none_refused;
 
-pub use entry::Culprit;
+pub use definition::Culprit;
 
 use super::hopper::Unit;
 use crate::case::{
@@ -32,16 +32,16 @@ use crate::case::{
     Readback, Resource, Source, named_enum,
 };
 use changed_copies::with_changed_copies;
-use entry::{Entry, Race, Symptom};
+use definition::{Definition, Race, Symptom};
 
 macro_rules! table {
     ($($value:ident = $name:literal in $module:ident,)+) => {
         named_enum!(Deviation { $($value = $name),+ });
 
         impl Deviation {
-            pub fn entry(self) -> &'static Entry {
+            pub fn entry(self) -> &'static Definition {
                 match self {
-                    $(Self::$value => &$module::ENTRY),+
+                    $(Self::$value => &$module::DEFINITION),+
                 }
             }
         }

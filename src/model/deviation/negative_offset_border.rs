@@ -1,7 +1,7 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 use super::unused_axis_border::{border_row, fetch_in_2d};
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "a negative offset on a 1D array reads the border colour when the y axis, which it lacks, is in border mode",
     rule: "PTX-3",
     culprit: Culprit::Driver,

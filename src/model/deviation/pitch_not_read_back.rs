@@ -1,6 +1,6 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "the pitch of an object over one row of pitched memory reads back as 0",
     rule: "OBJ-9",
     culprit: Culprit::Driver,

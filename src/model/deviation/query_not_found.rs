@@ -1,7 +1,7 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 use crate::case::{Fetch, Instruction, Op, Query};
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "a kernel that asks txq for the layer count, level count or normalized flag compiles, but cannot be found in its module",
     rule: "PTX-10",
     culprit: Culprit::Compiler,

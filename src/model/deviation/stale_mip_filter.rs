@@ -1,7 +1,7 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 use crate::case::Resource;
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "a reference that goes from a mipmapped array to pitched memory keeps its linear mip filter, so a point fetch passes through the filter's arithmetic",
     rule: "REF-11",
     culprit: Culprit::Nobody,

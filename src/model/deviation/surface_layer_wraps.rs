@@ -1,7 +1,7 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 use crate::case::{Case, Step};
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "a surface access keeps only the low 16 bits of its layer index, so layer 65,536 acts as layer 0",
     rule: "SUR-3",
     culprit: Culprit::Compiler,

@@ -1,8 +1,8 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 use crate::case::{Address, Filter, Float, Instruction, Op, Point, Shape, Source};
 use crate::model::documented::{Allowed, Unit};
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "a linear filter on a 1D array blends in half of the border colour when the y axis, which it lacks, is in border mode",
     rule: "FLT-2",
     culprit: Culprit::Driver,

@@ -1,7 +1,7 @@
-use super::entry::{Culprit, Entry, Symptom};
+use super::definition::{Culprit, Definition, Symptom};
 use crate::case::Texture;
 
-pub const ENTRY: Entry = Entry {
+pub const DEFINITION: Definition = Definition {
     summary: "a view that keeps its array's format by naming the format NONE is refused",
     rule: "VIEW-2",
     culprit: Culprit::Driver,

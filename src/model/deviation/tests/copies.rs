@@ -2,9 +2,11 @@
 
 use crate::{
     case::{Case, CaseFile, Format, Named, Words},
-    judge::{Oracle, Verdict},
+    device::{
+        judge::{Oracle, Verdict},
+        run::Runner,
+    },
     model::deviation::Deviation,
-    run::Runner,
     testing::{gpu, simulator, verdict},
 };
 

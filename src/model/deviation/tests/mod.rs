@@ -5,7 +5,7 @@ use super::*;
 use crate::case::{
     Address, CaseFile, Environment, Observation, Op, Query, Run, Shape, Texels, UNWRITTEN, Words,
 };
-use crate::judge::{Oracle, Verdict};
+use crate::device::judge::{Oracle, Verdict};
 use crate::model::{Profile, documented::citation};
 
 fn recorded(deviation: Deviation) -> CaseFile {
@@ -29,7 +29,7 @@ fn verdict_after(deviation: Deviation, alter: impl FnOnce(&mut Case, &mut Observ
 fn each_deviation_has_a_case_from_hardware_and_a_section_in_the_manual() {
     let manual = include_str!("../../../../docs/deviations.md");
     for &deviation in Deviation::ALL {
-        let Entry { rule, seen_on, .. } = deviation.entry();
+        let Definition { rule, seen_on, .. } = deviation.entry();
         let (section, row) = (
             format!("\n### {deviation}\n"),
             format!("(#{deviation}) | {rule} |"),

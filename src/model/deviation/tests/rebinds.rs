@@ -2,8 +2,10 @@
 
 use crate::{
     case::{Case, Words},
-    judge::{Kind, Verdict},
-    run::Runner,
+    device::{
+        judge::{Kind, Verdict},
+        run::Runner,
+    },
     testing::{gpu, simulator, verdict},
 };
 

@@ -1,7 +1,7 @@
 //! How many single-bit errors in the H100's recorded answers the judge catches.
 
 use crate::case::{CaseFile, Limits, Op, Words};
-use crate::judge::{Oracle, Tally, Verdict};
+use crate::device::judge::{Oracle, Tally, Verdict};
 use crate::model::Profile;
 use crate::random::Random;
 use crate::testing::{FAMILIES, recordings};

@@ -1,0 +1,182 @@
+//! From an observation to a verdict.
+
+mod changes;
+mod condense;
+mod differences;
+mod dumps;
+#[cfg(test)]
+mod tests;
+mod values;
+mod verdict;
+
+pub use {
+    changes::Changes, condense::condense, differences::Differences, values::describe_expected,
+    verdict::*,
+};
+
+use crate::{
+    case::{Case, Environment, Failure, Limits, Observation, Readback},
+    device::driver::code,
+    model::{
+        Profile,
+        deviation::{self, Deviation},
+        documented,
+    },
+};
+use serde::{Deserialize, Serialize};
+
+/// What results are held against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Oracle {
+    pub profile: Profile,
+    /// Whether known deviations are findings: only when the documented profile was asked for.
+    pub raises_deviations: bool,
+    /// For the alignment requirements.
+    pub limits: Limits,
+    /// The compute capability, or 0 if it is not known.
+    pub capability: u32,
+}
+
+impl Oracle {
+    /// The profile that was asked for, or else the one that suits the device.
+    pub fn new(asked: Option<Profile>, environment: &Environment, limits: Limits) -> Self {
+        Self {
+            profile: asked.unwrap_or(Profile::suiting(environment)),
+            raises_deviations: asked == Some(Profile::Documented),
+            limits,
+            capability: environment.capability().unwrap_or(0),
+        }
+    }
+
+    /// For a stored observation.
+    pub fn for_recording(asked: Option<Profile>, environment: &Environment) -> Self {
+        Self::new(asked, environment, Limits::DOCUMENTED)
+    }
+
+    pub fn judge(&self, case: &Case, observation: &Observation) -> Judgement {
+        if let Some(misuse) = case.misuse(&self.limits) {
+            return Judgement {
+                verdict: Verdict::Misuse(misuse),
+                tallies: Vec::new(),
+            };
+        }
+        let (from_values, tallies) = self.judge_values(case, observation);
+        let from_failure = observation
+            .failure
+            .iter()
+            .map(|failure| judge_failure(case, failure));
+        let from_getters = observation
+            .readbacks
+            .iter()
+            .filter_map(|readback| judge_readback(case, readback));
+        let empty = tallies.iter().all(|tally| tally.total() == 0)
+            && observation.dumps.is_empty()
+            && observation.failure.is_none();
+        let nothing =
+            empty.then(|| Verdict::Unsupported("the observation holds no results".into()));
+        let verdicts = from_failure
+            .chain(from_values)
+            .chain(from_getters)
+            .chain(nothing);
+        let verdict = match verdicts.min_by_key(urgency) {
+            Some(Verdict::KnownDeviation(deviation, finding)) if self.raises_deviations => {
+                Verdict::Finding(Finding {
+                    deviation: Some(deviation),
+                    ..finding
+                })
+            }
+            other => other.unwrap_or(Verdict::Pass),
+        };
+        Judgement { verdict, tallies }
+    }
+
+    /// A case that this one may act as explains a finding only if it explains every result.
+    fn judge_values(&self, case: &Case, seen: &Observation) -> (Option<Verdict>, Vec<Tally>) {
+        let judge = |case: &Case| {
+            let (verdict, tallies) = values::judge(self.profile, self.capability, case, &seen.runs);
+            (
+                dumps::judge(case, &seen.dumps)
+                    .map(Verdict::Finding)
+                    .or(verdict),
+                tallies,
+            )
+        };
+        let (verdict, tallies) = judge(case);
+        if let Some(Verdict::Finding(finding)) = &verdict {
+            for (deviation, other) in deviation::rewritten(case) {
+                let (verdict, tallies) = judge(&other);
+                if let None | Some(Verdict::KnownDeviation(..)) = verdict {
+                    let named = Verdict::KnownDeviation(deviation, finding.clone());
+                    return (Some(named), tallies);
+                }
+            }
+        }
+        (verdict, tallies)
+    }
+}
+
+/// The lowest is the case's verdict.
+fn urgency(verdict: &Verdict) -> u8 {
+    match verdict {
+        Verdict::Finding(_) => 0,
+        Verdict::Unsupported(_) => 1,
+        _ => 2,
+    }
+}
+
+fn named_or_finding(deviation: Option<Deviation>, finding: Finding) -> Verdict {
+    match deviation {
+        Some(deviation) => Verdict::KnownDeviation(deviation, finding),
+        None => Verdict::Finding(finding),
+    }
+}
+
+fn judge_failure(case: &Case, failure: &Failure) -> Verdict {
+    let summary = code::describe_failure(failure);
+    let kind = match failure {
+        // A neighbour can use up the watchdog's time, so this must recur, as any hang must.
+        Failure::Error {
+            code: code::LAUNCH_TIMEOUT,
+            ..
+        } => Kind::Hang,
+        Failure::Error { .. } if !code::could_not_check(failure) => Kind::Error,
+        Failure::Crash { .. } => Kind::Crash,
+        Failure::Hang { .. } => Kind::Hang,
+        Failure::Leak { .. } => Kind::Leak,
+        Failure::Error { .. } | Failure::Unsupported { .. } => {
+            return Verdict::Unsupported(summary);
+        }
+    };
+    let finding = Finding {
+        kind,
+        summary,
+        failure: Some(failure.clone()),
+        ..Finding::default()
+    };
+    named_or_finding(deviation::explains_failure(case, failure), finding)
+}
+
+fn judge_readback(case: &Case, readback: &Readback) -> Option<Verdict> {
+    let bound = case.described(readback.step);
+    if bound.is_some_and(|bound| documented::allows_readback(&bound, readback)) {
+        return None;
+    }
+    let Readback {
+        binding,
+        field,
+        set,
+        got,
+        ..
+    } = readback;
+    let finding = Finding {
+        kind: Kind::WrongValue,
+        summary: format!("the {binding}'s getter gives {got:#x} for {field}, not {set:#x}"),
+        readback: Some(readback.clone()),
+        wrong: 1,
+        ..Finding::default()
+    };
+    Some(named_or_finding(
+        bound.and_then(|bound| deviation::explains_readback(&bound, readback)),
+        finding,
+    ))
+}

@@ -1,0 +1,38 @@
+//! The simulated driver: CUDA's C functions on the CPU, with faults that can be planted.
+//!
+//! It checks every handle and range, interprets the PTX that it is given, and takes texels from
+//! the Hopper model. Each thread has a simulator of its own, and all work ends before its call
+//! returns.
+
+mod address_space;
+mod array;
+mod boundary;
+mod context;
+mod copy;
+mod decode;
+mod device;
+mod fault;
+mod graph;
+mod link;
+mod log;
+mod machine;
+mod memory;
+mod module;
+mod objects;
+mod pointer;
+mod pose;
+mod ptx;
+mod reference;
+mod result;
+mod routes;
+mod sampling;
+mod snapshot;
+mod surface;
+#[cfg(test)]
+mod tests;
+mod texture;
+
+#[cfg(test)]
+pub use boundary::held;
+pub use boundary::{faults, library_symbol, plant, symbol};
+use result::{CuResult, new_handle, require};

@@ -1,0 +1,173 @@
+//! Texture objects, and what a launch finds behind an object or a reference.
+
+use super::{
+    CuResult,
+    context::Context,
+    decode,
+    fault::Fault,
+    new_handle,
+    objects::Texture,
+    pointer::{In, Out},
+    require,
+    snapshot::Snapshot,
+};
+use crate::{
+    case::{Binding, Format, Layout, Resource, Shape, Stored, View},
+    device::cuda::{abi::*, code},
+    model::deviation,
+};
+
+/// Whether an object over linear or pitched memory can have this format.
+fn suits_memory(format: Format) -> bool {
+    format.is_plain() || format == Format::Unorm1010102
+}
+
+impl Context {
+    /// Checks that a resource is live, and lies inside its allocation.
+    pub fn layout_of(&self, resource: &ResourceDesc) -> CuResult<Layout> {
+        match resource.kind {
+            RESOURCE_ARRAY => self.level_layout(resource.handle),
+            RESOURCE_MIPMAPPED => Ok(self.arrays.get(resource.handle)?.layout),
+            RESOURCE_LINEAR | RESOURCE_PITCH2D => {
+                let layout = decode::memory(resource)?;
+                self.rows_of(resource, &layout)?;
+                Ok(layout)
+            }
+            _ => Err(code::INVALID_VALUE),
+        }
+    }
+
+    /// Linear or pitched memory from its first texel to its last.
+    fn rows_of(&self, resource: &ResourceDesc, layout: &Layout) -> CuResult<&[u8]> {
+        let rows = layout.level(0).size[1] as usize;
+        let span = (rows - 1) * layout.row_stride() + layout.row_bytes();
+        let bytes = self.memory.get(resource.handle, span);
+        bytes.ok_or(code::INVALID_VALUE)
+    }
+
+    pub fn create_object(
+        &mut self,
+        object: Out<u64>,
+        resource: In<ResourceDesc>,
+        settings: In<TextureDesc>,
+        view: In<ViewDesc>,
+    ) -> CuResult {
+        let (resource, settings, view) = (resource.read()?, settings.read()?, view.read().ok());
+        let layout = self.layout_of(&resource).or(Err(code::INVALID_VALUE))?;
+        let sampler = decode::sampler(&settings)?;
+        view.map(|view| decode::view(&view, &layout)).transpose()?;
+        require(resource.flags == 0)?;
+        self.pose.admit(&layout, &sampler)?;
+        require(layout.resource.is_array() || suits_memory(layout.format))?;
+        require(sampler.srgb || !layout.format.is_srgb())?;
+        require(!sampler.seamless || layout.shape.is_cube())?;
+        self.faults.creating_object(&layout, view.is_some())?;
+        let texture = Texture {
+            binds: Vec::new(),
+            resource,
+            settings,
+            view,
+            remembered: self.faults.new_object(&layout),
+        };
+        let handle = self.spare_objects.pop().unwrap_or_else(new_handle);
+        object.write(self.objects.add_as(handle, texture))
+    }
+
+    pub fn destroy_object(&mut self, object: u64) -> CuResult {
+        let texture = self.objects.remove(object).or(Err(code::INVALID_VALUE))?;
+        self.spare_objects.push(object);
+        self.memory.used += self.faults.leaked_bytes();
+        self.history.destroyed(&texture.remembered);
+        Ok(())
+    }
+
+    fn object(&self, object: u64) -> CuResult<&Texture> {
+        self.objects.get(object).or(Err(code::INVALID_VALUE))
+    }
+
+    /// NVIDIA's driver leaves out the pitch of a single row.
+    pub fn object_resource(&self, resource: Out<ResourceDesc>, object: u64) -> CuResult {
+        let given = self.object(object)?.resource;
+        resource.write(ResourceDesc {
+            pitch: if given.height == 1 { 0 } else { given.pitch },
+            ..given
+        })
+    }
+
+    /// NVIDIA's driver leaves out the border colour.
+    pub fn object_settings(&self, settings: Out<TextureDesc>, object: u64) -> CuResult {
+        let given = self.object(object)?.settings;
+        settings.write(TextureDesc {
+            border: [0.0; 4],
+            address: given.address.map(|mode| self.faults.reported_mode(mode)),
+            ..given
+        })
+    }
+
+    /// Without a view NVIDIA's driver gives zeros, not the documented error.
+    pub fn object_view(&self, view: Out<ViewDesc>, object: u64) -> CuResult {
+        view.write(self.object(object)?.view.unwrap_or_default())
+    }
+
+    /// Fails for whatever would be unsafe to fetch from on a GPU.
+    pub fn snapshot(&mut self, handle: u64) -> CuResult<Snapshot> {
+        let (binding, texture) = match self.objects.get(handle) {
+            Ok(object) => (Binding::Object, object),
+            Err(_) => (Binding::Reference, self.references.get(handle)?),
+        };
+        let layout = self.layout_of(&texture.resource)?;
+        let view = texture.view.map(|view| decode::view(&view, &layout));
+        let view = view.transpose()?;
+        let inside = |view: View| view.levels[1] < layout.levels && view.layers[1] < layout.layers;
+        require(view.is_none_or(inside))?;
+        require(layout.resource.is_array() || (view.is_none() && suits_memory(layout.format)))?;
+        let (texels, copied_last) = self.texels_of(&texture.resource, &layout)?;
+        let mut snapshot = Snapshot {
+            binding,
+            layout,
+            view,
+            sampler: decode::sampler(&texture.settings)?,
+            texels,
+            copied_last,
+            change_unit: deviation::after_binds(&texture.binds).map_or(|unit| unit, |it| it.1),
+        };
+        let texture = (self.objects.get_mut(handle)).or(self.references.get_mut(handle))?;
+        self.faults.distort(&mut snapshot, &mut texture.remembered);
+        Ok(snapshot)
+    }
+
+    fn texels_of(&self, resource: &ResourceDesc, layout: &Layout) -> CuResult<(Stored, bool)> {
+        let (array, level) = match layout.resource {
+            Resource::Mipmapped => (resource.handle, 0),
+            Resource::Array => {
+                let level = self.levels.get(resource.handle)?;
+                (level.array, level.number)
+            }
+            Resource::Linear | Resource::Pitch2d => {
+                let texels = self.memory.texels(resource.handle, layout);
+                let mut texels = texels.ok_or(code::INVALID_VALUE)?;
+                let within = resource.handle + 1..resource.handle + layout.bytes() as u64;
+                let second = self.mappings.range(within).next();
+                if let Some((start, _)) = second.filter(|_| self.faults.has(Fault::SecondMapping)) {
+                    texels
+                        .range_mut((start - resource.handle) as usize..layout.bytes())
+                        .fill(0);
+                }
+                return Ok((texels, false));
+            }
+        };
+        let array = self.arrays.get(array)?;
+        let mut texels = match level {
+            0 => array.texels.clone(),
+            _ => array
+                .texels
+                .rows(array.layout.level_start(level), layout.bytes(), 0, 1),
+        };
+        // NVIDIA's driver makes a texture over one level read other memory for its later layers.
+        if level > 0 && layout.shape != Shape::D3 {
+            let first = layout.bytes() / layout.level(0).size[2] as usize;
+            texels.range_mut(first..layout.bytes()).fill(0);
+        }
+        Ok((texels, array.copied_last))
+    }
+}

@@ -1,0 +1,74 @@
+//! What there is to know of one deviation.
+
+use crate::case::{
+    Bound, Case, CopyEnds, Environment, Instruction, Point, Readback, Resource, Source,
+};
+use crate::model::{documented::Allowed, hopper::Unit};
+
+pub struct Definition {
+    pub summary: &'static str,
+    /// The rule of `docs/contract.md` that it breaks, or that leaves it open.
+    pub rule: &'static str,
+    pub culprit: Culprit,
+    /// How a program avoids it.
+    pub fix: &'static str,
+    /// Each device and driver that has shown it.
+    pub seen_on: &'static [(&'static str, &'static str)],
+    /// The text of its smallest case, recorded on the first of those.
+    #[cfg_attr(not(test), expect(dead_code, reason = "the tests replay it"))]
+    pub case: &'static str,
+    pub symptom: Symptom,
+}
+
+pub enum Culprit {
+    Driver,
+    Compiler,
+    /// The documents leave it open, so it passes. The entry only says which values to expect.
+    Nobody,
+}
+
+/// How a deviation is recognized.
+pub enum Symptom {
+    /// A fetch acts as another fetch. `acts_as` gives what the documents allow for that one. If it
+    /// rewrites the operands, the deviations after it in the table see them so.
+    Fetch {
+        applies: fn(&Source, &Instruction) -> bool,
+        acts_as: fn(&mut Source, &mut Instruction, &mut Point) -> Option<Allowed>,
+    },
+    /// The case acts as another case, which `acts_as` gives where they differ. That one must
+    /// explain every result.
+    Case(fn(&Case) -> Option<Case>),
+    /// The same, for a change to the source and destination of each copy. The simulator makes it too.
+    Copy(fn(&mut CopyEnds)),
+    /// A fetch reads memory whose contents nothing tells, so that any value may come back.
+    Strays(fn(&Source, &Instruction, &Point) -> bool),
+    /// A reference fetches unlike an object, because of the kinds of memory that it was bound to,
+    /// the latest last. Only Hopper's bits for the changed unit count. The simulator returns those.
+    Rebound {
+        applies: fn(&[Resource]) -> bool,
+        acts_as: fn(Unit) -> Unit,
+    },
+    Race(Race),
+    /// A call on a valid case returns an error code.
+    Refusal {
+        calls: &'static [&'static str],
+        code: u32,
+        applies: fn(&Case) -> bool,
+    },
+    /// An object's getter returns 0 for a field. A getter's code is a field named after it.
+    ZeroReadBack(fn(&Bound, &Readback) -> bool),
+}
+
+/// A race in the kernel, whose results have no one value and which may fault a device.
+pub struct Race {
+    pub applies: fn(&Case) -> bool,
+    /// Whether it may have turned the right words of a fetch at a point into the others.
+    pub explains: fn([u32; 4], [u32; 4], &Point) -> bool,
+    /// It excuses nearly any value, so it counts only from the compute capability that showed it.
+    pub least_capability: u32,
+    /// The devices on which such a case is never launched, and the reason to give.
+    pub endangers: fn(&Environment) -> bool,
+    pub reason: &'static str,
+    /// For whoever is about to run an exported program.
+    pub warning: &'static str,
+}

@@ -1,0 +1,163 @@
+//! What a campaign has counted.
+
+use super::health::Health;
+use crate::{
+    case::{Binding, Case, Family, Features, Observation, features},
+    device::judge::{Differences, Judgement, Tally, Verdict},
+    model::deviation::Deviation,
+    search::triage::KnownCause,
+};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+/// A reason may hold a case's own figures, so there could be any number of them.
+const MOST_REASONS: usize = 100;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Stats {
+    /// Cases that ran, whatever their verdict.
+    pub cases: u64,
+    pub through_references: u64,
+    pub with_steps: u64,
+    pub misuse: u64,
+    pub unsupported: u64,
+    pub unsupported_because: BTreeMap<String, u64>,
+    /// Cases with a finding, of a new cause or a known one.
+    pub failed: u64,
+    /// Those that were laid to a finding, by its signature.
+    pub failures_by_finding: BTreeMap<String, u64>,
+    /// Cases left out: they have the features of a known device fault, or libFuzzer asked for
+    /// more costly ones than there is time for.
+    pub skipped: u64,
+    /// Modules compiled.
+    pub kernels: u64,
+    pub known_deviations: BTreeMap<Deviation, u64>,
+    pub differences: Differences,
+    pub families: BTreeMap<Family, Tally>,
+    /// Pairs of features that some case had.
+    pub feature_pairs: u64,
+    /// The features of the cases that were judged.
+    #[serde(with = "by_name")]
+    pub features: Features,
+    /// The host memory of the supervisor, the worker and the compiling process together, at the
+    /// last report and at its highest.
+    pub resident_bytes: u64,
+    pub peak_resident_bytes: u64,
+    #[serde(skip)]
+    pub(super) health: Health,
+}
+
+impl Stats {
+    pub fn count(&mut self, case: &Case, observation: &Observation, judgement: &Judgement) {
+        self.cases += 1;
+        self.health.count(observation, &judgement.verdict);
+        match judgement.verdict {
+            Verdict::Pass => {}
+            Verdict::Finding(_) => self.failed += 1,
+            Verdict::KnownDeviation(deviation, _) => {
+                *self.known_deviations.entry(deviation).or_default() += 1
+            }
+            Verdict::Misuse(_) => return self.misuse += 1,
+            Verdict::Unsupported(ref reason) => {
+                self.count_reason(reason, 1);
+                return self.unsupported += 1;
+            }
+        }
+        self.features = self.features | features::of(case);
+        self.through_references += u64::from(
+            observation
+                .runs
+                .iter()
+                .any(|run| run.binding == Binding::Reference),
+        );
+        if judgement.differs() {
+            self.differences.count(case);
+        }
+        self.with_steps += u64::from(case.steps.len() > 1);
+        for (fetch, &tally) in case.fetches.iter().zip(&judgement.tallies) {
+            *self.families.entry(case.family(fetch)).or_default() += tally;
+        }
+    }
+
+    fn count_reason(&mut self, reason: &str, cases: u64) {
+        let reasons = &mut self.unsupported_because;
+        let has_room = reasons.len() < MOST_REASONS || reasons.contains_key(reason);
+        let key = if has_room { reason } else { "other reasons" };
+        *reasons.entry(key.into()).or_default() += cases;
+    }
+
+    pub fn count_for(&mut self, cause: &KnownCause) {
+        *self
+            .failures_by_finding
+            .entry(cause.signature.clone())
+            .or_default() += 1;
+    }
+
+    /// Adds what was counted later, or elsewhere.
+    pub fn add(&mut self, more: &Self) {
+        self.cases += more.cases;
+        self.through_references += more.through_references;
+        self.with_steps += more.with_steps;
+        self.misuse += more.misuse;
+        self.unsupported += more.unsupported;
+        for (reason, &cases) in &more.unsupported_because {
+            self.count_reason(reason, cases);
+        }
+        self.features = self.features | more.features;
+        self.failed += more.failed;
+        self.skipped += more.skipped;
+        self.kernels += more.kernels;
+        self.differences.add(&more.differences);
+        self.health.add(&more.health);
+        for (signature, count) in &more.failures_by_finding {
+            *self
+                .failures_by_finding
+                .entry(signature.clone())
+                .or_default() += count;
+        }
+        for (&deviation, count) in &more.known_deviations {
+            *self.known_deviations.entry(deviation).or_default() += count;
+        }
+        for (&family, &tally) in &more.families {
+            *self.families.entry(family).or_default() += tally;
+        }
+        self.feature_pairs = self.feature_pairs.max(more.feature_pairs);
+        if more.resident_bytes > 0 {
+            self.resident_bytes = more.resident_bytes;
+        }
+        self.peak_resident_bytes = self
+            .peak_resident_bytes
+            .max(more.peak_resident_bytes)
+            .max(self.resident_bytes);
+    }
+
+    pub fn failures_of(&self, signature: &str) -> u64 {
+        self.failures_by_finding
+            .get(signature)
+            .map_or(0, |&count| count)
+    }
+
+    pub fn fetches(&self) -> Tally {
+        self.families.values().copied().sum()
+    }
+}
+
+/// The numbers of features change from one version to the next, and their names do not.
+mod by_name {
+    use crate::case::Features;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(features: &Features, to: S) -> Result<S::Ok, S::Error> {
+        features.names().collect::<Vec<_>>().serialize(to)
+    }
+
+    /// Leaves out the names that only a later version knows.
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Features, D::Error> {
+        let names = Vec::<String>::deserialize(from)?;
+        let known = names
+            .iter()
+            .flat_map(|name| Features::from_names([&**name]));
+        Ok(known.flat_map(Features::indices).collect())
+    }
+}

@@ -1,0 +1,343 @@
+//! From a case that fails to a finding: its rate, its minimized form, and a confirmation.
+
+use super::{
+    causes::Cause,
+    evidence::explains,
+    intermittent::{RATE_TRIALS, measure, show_instability, trials_to_see},
+    known::{KnownCause, Symptom, out_of_reach},
+    predict::{is_valid, learn, predicts},
+    reproduce::{Failing, RARE_TRIALS, Retester, file_of},
+    sampler_error::SamplerError,
+};
+use crate::{
+    case::{Binding, Case, Features, features},
+    device::{
+        child::Stop,
+        isolated::{Isolated, Outcome, Trials},
+        judge::Kind,
+    },
+    search::minimize::{Trial, minimize},
+};
+use std::time::{Duration, Instant};
+
+/// Trials that tell a steady failure from an intermittent one.
+const SURVEY_TRIALS: u32 = 24;
+/// Minimizing ends with the best case so far after this long.
+const MINIMIZE_TIME: Duration = Duration::from_secs(120);
+
+pub struct Triaged {
+    pub cause: Cause,
+    /// What cut the work short.
+    pub stop: Option<Stop>,
+}
+
+/// Minimizes a case that fails as `outcome` shows, away from the `known` causes, and confirms the
+/// result in a fresh process. Gives nothing if the outcome is no finding, or does not recur there.
+pub fn shrink(
+    device: &mut Isolated,
+    case: Case,
+    outcome: Outcome,
+    known: &[KnownCause],
+) -> Option<Triaged> {
+    let (mut triaged, graver) = shrink_in_kind(device, case, outcome, known)?;
+    // A gross error is only inexact where the documents are loose, and would keep what makes them so.
+    let graver = graver
+        .filter(|_| triaged.stop.is_none())
+        .and_then(|(case, outcome)| shrink_in_kind(device, case, outcome, known));
+    if let Some((graver, _)) = graver {
+        let Cause { file, finding, .. } = &triaged.cause;
+        let explained = match graver.stop.clone() {
+            None => explains(device, &[&graver.cause.known], &file.case, finding),
+            Some(stop) => Err(stop),
+        };
+        let (own, needed) = (graver.cause.known.features, triaged.cause.known.features);
+        match explained {
+            Ok(Some(_)) if own != needed && own.count() <= needed.count() => return Some(graver),
+            other => triaged.stop = other.err(),
+        }
+    }
+    Some(triaged)
+}
+
+/// Holds the kind of failure fixed. Also gives [`Triage::graver`].
+fn shrink_in_kind(
+    device: &mut Isolated,
+    case: Case,
+    outcome: Outcome,
+    known: &[KnownCause],
+) -> Option<(Triaged, Option<Failing>)> {
+    let other_causes = out_of_reach(known, &case, outcome.finding()?);
+    let known: Vec<_> = known.iter().filter_map(|cause| cause.acts_as).collect();
+    let is_new = !predicts(&device.oracle, &known, &case, outcome.finding()?);
+    let retester = Retester {
+        symptom: Symptom::from(outcome.finding()?),
+        device,
+    };
+    let mut triage = Triage {
+        retester,
+        case,
+        intermittent: outcome.failures < outcome.trials,
+        outcome,
+        trials: Trials::ONE,
+        avoided: if is_new { &known } else { &[] },
+        other_causes,
+        graver: None,
+        acts_as: None,
+        minimized: false,
+        confirmed: false,
+    };
+    let stop = triage.run().and_then(|()| triage.learn(&known)).err();
+    let Triage {
+        retester: Retester { device, symptom },
+        case,
+        outcome,
+        graver,
+        acts_as,
+        minimized,
+        confirmed,
+        ..
+    } = triage;
+    if !confirmed && stop.is_none() {
+        return None;
+    }
+    let mut file = file_of(device, &case, &outcome);
+    if let Some(facts) = &mut file.finding {
+        (facts.minimized, facts.confirmed) = (minimized, confirmed);
+        facts.acts_as = acts_as.map(|it| it.to_string()).unwrap_or_default();
+    }
+    // The repeats that follow are no ingredient.
+    let mut cause = Cause::new(file, outcome.finding()?.clone(), outcome.faulted);
+    if confirmed && outcome.failures < outcome.trials && symptom.kind.is_about_values()
+        || outcome.varied
+    {
+        show_instability(device, &mut cause.file, &outcome);
+        cause.known.signature = cause.facts().signature;
+    }
+    Some((Triaged { cause, stop }, graver))
+}
+
+struct Triage<'a> {
+    retester: Retester<'a>,
+    /// The best case so far, and how it failed.
+    case: Case,
+    outcome: Outcome,
+    /// How a candidate is tried.
+    trials: Trials,
+    /// The errors that other findings act as. A candidate whose values they predict has passed.
+    avoided: &'a [SamplerError],
+    /// So has one with the features of any of these.
+    other_causes: Vec<Features>,
+    /// The simplest candidate with a wrong value, where the failure is only inexact.
+    graver: Option<Failing>,
+    acts_as: Option<SamplerError>,
+    intermittent: bool,
+    minimized: bool,
+    confirmed: bool,
+}
+
+impl Triage<'_> {
+    fn run(&mut self) -> Result<(), Stop> {
+        if !self.survey()? {
+            return Ok(());
+        }
+        let start = (self.case.clone(), self.outcome.clone());
+        // Trials in one process are quick, but one may leave behind what the next needs to fail.
+        for always_fresh in [false, true]
+            .into_iter()
+            .filter(|&fresh| fresh || start.0.earlier.is_empty())
+        {
+            self.minimize(always_fresh)?;
+            if self.compare_bindings()? {
+                self.minimize(always_fresh)?;
+            }
+            if self.confirm()? {
+                return Ok(());
+            }
+            (self.case, self.outcome, self.minimized) = (start.0.clone(), start.1.clone(), false);
+            // A hang that passes with time is a slow call, and would be one again.
+            if self.retester.symptom.kind == Kind::Hang {
+                break;
+            }
+        }
+        self.confirm().map(drop)
+    }
+
+    /// Finds the error that a steady wrong value acts as.
+    fn learn(&mut self, known: &[SamplerError]) -> Result<(), Stop> {
+        let is_plain = self.confirmed && !self.intermittent && self.case.earlier.is_empty();
+        let Some(finding) = self.outcome.finding().filter(|_| is_plain) else {
+            return Ok(());
+        };
+        let oracle = self.retester.device.oracle;
+        self.acts_as = learn(self.retester.device, &self.case, finding, known)?;
+        if self
+            .acts_as
+            .is_none_or(|it| predicts(&oracle, &[it], &self.case, finding))
+        {
+            return Ok(());
+        }
+        // It leans on a known error, and would pass once that is fixed. Asking for what the driver
+        // does anyway leaves the new one alone.
+        let mut leaned_on = known.to_vec();
+        leaned_on.retain(|&it| Some(it) != self.acts_as);
+        let alone = SamplerError::applied(&leaned_on, &self.case, None);
+        if is_valid(&oracle, &alone) {
+            self.retester.device.refresh();
+            let (trials, timeout) = (Trials::all(SURVEY_TRIALS), self.retester.timeout());
+            if let Some(seen) = self.retester.try_case(&alone, trials, timeout)? {
+                self.adopt(alone, seen);
+            }
+        }
+        Ok(())
+    }
+
+    fn measure(&mut self, timeout: Duration) -> Result<Option<Outcome>, Stop> {
+        let faults = self.outcome.faulted;
+        measure(&mut self.retester, &self.case, faults, timeout)
+    }
+
+    /// Finds out how often the case fails, and so how often a candidate must be tried. Says
+    /// whether to go on, which a leak that comes and goes is not worth.
+    fn survey(&mut self) -> Result<bool, Stop> {
+        let timeout = self.retester.timeout();
+        let mut seen = self
+            .retester
+            .try_case(&self.case, Trials::all(SURVEY_TRIALS), timeout)?;
+        let steady = |seen: &Outcome| seen.failures == seen.trials && !seen.varied;
+        self.intermittent |=
+            self.retester.symptom.kind == Kind::Unstable || !seen.as_ref().is_some_and(steady);
+        if self.intermittent {
+            if self.retester.symptom.kind == Kind::Leak {
+                return Ok(false);
+            }
+            seen = self.measure(timeout)?.or(seen);
+            let (failures, trials) = seen
+                .as_ref()
+                .map_or((1, RATE_TRIALS), |seen| (seen.failures, seen.trials));
+            // A smaller case fails less often. Asking for several failures keeps luck from
+            // leading to one that hardly fails at all.
+            let enough_failures = if self.outcome.faulted { 1 } else { 3 };
+            self.trials = match trials_to_see(failures, trials) {
+                most @ ..=1000 => Trials {
+                    enough_failures,
+                    ..Trials::until_failure((2 * most).max(200))
+                },
+                most => Trials {
+                    most,
+                    ..RARE_TRIALS
+                },
+            };
+        }
+        if let Some(seen) = seen {
+            self.adopt(self.case.clone(), seen);
+        }
+        Ok(true)
+    }
+
+    fn adopt(&mut self, case: Case, outcome: Outcome) {
+        self.retester.symptom = outcome
+            .finding()
+            .map_or(self.retester.symptom, Symptom::from);
+        (self.case, self.outcome) = (case, outcome);
+    }
+
+    /// What fails through references alone is judged beside objects, so that one cause does not
+    /// get two kinds. Says whether that changed the case.
+    fn compare_bindings(&mut self) -> Result<bool, Stop> {
+        let both = Case {
+            binding: Binding::Both,
+            ..self.case.clone()
+        };
+        if self.case.binding != Binding::Reference
+            || both.misuse(&self.retester.device.oracle.limits).is_some()
+        {
+            return Ok(false);
+        }
+        let seen = self
+            .retester
+            .try_case(&both, self.trials, self.retester.timeout())?;
+        let differs = seen.filter(|seen| {
+            seen.finding()
+                .is_some_and(|finding| finding.kind == Kind::BindingMismatch)
+        });
+        Ok(differs.map(|seen| self.adopt(both, seen)).is_some())
+    }
+
+    fn minimize(&mut self, always_fresh: bool) -> Result<(), Stop> {
+        let (start, mut stop, mut out_of_time) = (Instant::now(), None, false);
+        let minimized = minimize(self.case.clone(), &mut |candidate| {
+            out_of_time = start.elapsed() > MINIMIZE_TIME;
+            if out_of_time {
+                return Trial::Stop;
+            }
+            let features = features::of(candidate);
+            if self
+                .other_causes
+                .iter()
+                .any(|&it| features.may_shrink_to(it))
+            {
+                return Trial::Passes;
+            }
+            if always_fresh {
+                self.retester.device.refresh();
+            }
+            match self
+                .retester
+                .try_case(candidate, self.trials, self.retester.timeout())
+            {
+                Ok(Some(seen)) if self.is_the_same_failure(candidate, &seen) => {
+                    self.outcome = seen;
+                    Trial::Fails
+                }
+                Ok(Some(seen)) => {
+                    self.keep_if_graver(candidate, seen);
+                    Trial::Passes
+                }
+                Ok(None) => Trial::Passes,
+                Err(cause) => {
+                    stop = Some(cause);
+                    Trial::Stop
+                }
+            }
+        });
+        (self.case, self.minimized) = (minimized, stop.is_none() && !out_of_time);
+        stop.map_or(Ok(()), Err)
+    }
+
+    fn keep_if_graver(&mut self, case: &Case, seen: Outcome) {
+        let size = |case| features::of(case).count();
+        if self.retester.symptom.kind == Kind::Inexact
+            && seen.finding().is_some_and(|it| it.kind == Kind::WrongValue)
+            && self
+                .graver
+                .as_ref()
+                .is_none_or(|it| size(case) <= size(&it.0))
+        {
+            self.graver = Some((case.clone(), seen));
+        }
+    }
+
+    /// An intermittent wrong value is of whatever kind its luck makes it.
+    fn is_the_same_failure(&self, case: &Case, seen: &Outcome) -> bool {
+        seen.failures >= self.trials.enough_failures
+            && seen.finding().is_some_and(|finding| {
+                (finding.kind == self.retester.symptom.kind || self.intermittent)
+                    && !predicts(&self.retester.device.oracle, self.avoided, case, finding)
+            })
+    }
+
+    fn confirm(&mut self) -> Result<bool, Stop> {
+        self.retester.device.refresh();
+        let timeout = 2 * self.retester.device.settings.timeout;
+        let seen = match self.intermittent {
+            true => self.measure(timeout)?,
+            false => self
+                .retester
+                .try_case(&self.case, Trials::all(SURVEY_TRIALS), timeout)?,
+        };
+        if let Some(seen) = seen {
+            (self.outcome, self.confirmed) = (seen, true);
+        }
+        Ok(self.confirmed)
+    }
+}

@@ -1,0 +1,169 @@
+//! From a record of the log to a case, and to words about what it lacks.
+
+use super::log::{Descriptors, Moment, Obstacle, Record, VERSIONS, Version};
+use crate::{
+    case::{
+        Binding, Case, Fetch, Instruction, Layout, Limits, Op, Pattern, Point, Points, Resource,
+        Texels, Texture,
+    },
+    device::cuda::{abi::*, code, decode},
+};
+
+fn layout(given: &Descriptors) -> Result<Layout, String> {
+    let (resource, array) = (&given.resource, &given.array);
+    let (layout, format, channels) = match resource.kind {
+        RESOURCE_ARRAY | RESOURCE_MIPMAPPED if array.width == 0 => {
+            return Err("the driver did not describe its array".into());
+        }
+        RESOURCE_ARRAY | RESOURCE_MIPMAPPED => {
+            let levels = (resource.kind == RESOURCE_MIPMAPPED).then_some(given.levels);
+            (decode::array(array, levels), array.format, array.channels)
+        }
+        RESOURCE_LINEAR | RESOURCE_PITCH2D => {
+            let offset = (resource.handle % u64::from(Limits::DOCUMENTED.base_alignment)) as u32;
+            let layout = decode::memory(resource).map(|layout| Layout { offset, ..layout });
+            (layout, resource.format, resource.channels)
+        }
+        kind => return Err(format!("{kind} is no resource type")),
+    };
+    layout.ok_or(format!(
+        "a case cannot hold its format ({format:#x} with {channels} channels) or its extent"
+    ))
+}
+
+/// A program's coordinates are not seen. These are the first texel's centre, a place between
+/// texels, the last texel's centre and a place outside.
+fn sample_fetch(texture: &Texture) -> Fetch {
+    let Texture {
+        layout, sampler, ..
+    } = texture;
+    let extent = layout.viewed_extent(texture.view);
+    let on_axes = |place: fn(f32) -> f32| {
+        Point::at_floats(std::array::from_fn(|axis| {
+            let size = extent[axis] as f32;
+            match (axis < layout.shape.axes(), sampler.normalized) {
+                (false, _) => 0.0,
+                (true, false) => place(size),
+                (true, true) => place(size) / size,
+            }
+        }))
+    };
+    let points = if layout.resource == Resource::Linear {
+        [0, extent[0] / 2, extent[0].saturating_sub(1)]
+            .map(|index| Point::at_integers([index.cast_signed(), 0, 0]))
+            .into()
+    } else if layout.shape.is_cube() {
+        [[1.0, 0.25, 0.5], [0.5, -1.0, 0.25], [0.25, 0.5, 1.0]]
+            .map(Point::at_floats)
+            .into()
+    } else {
+        [|_| 0.5, |n| n / 2.0 + 0.25, |n| n - 0.5, |n| n + 0.5]
+            .map(on_axes)
+            .into()
+    };
+    let instruction = Instruction {
+        op: match layout.resource {
+            Resource::Linear => Op::Index,
+            Resource::Mipmapped => Op::Level,
+            Resource::Array | Resource::Pitch2d => Op::Tex,
+        },
+        result: texture.bound(0).result(),
+        ..Instruction::default()
+    };
+    Fetch::new(instruction, Points::List(points))
+}
+
+/// The case with a pattern in place of its texels, or why there is none.
+pub fn without_texels(given: &Descriptors) -> Result<Case, String> {
+    let TextureDesc {
+        address,
+        filter,
+        mip_filter,
+        ..
+    } = given.sampler;
+    let view = (given.has_view != 0).then(|| {
+        decode::view(&given.view).ok_or(format!("{:#x} is no view format", given.view.format))
+    });
+    let texture = Texture {
+        layout: layout(given)?,
+        texels: Texels::Generated {
+            pattern: Pattern::Ramp,
+            seed: 0,
+        },
+        view: view.transpose()?,
+        sampler: decode::sampler(&given.sampler).ok_or(format!(
+            "the address modes {address:?} or the filters {filter} and {mip_filter} are not CUDA's. \
+             Fix: zero the texture descriptor before filling it in"
+        ))?,
+    };
+    let fetch = sample_fetch(&texture);
+    let case = Case {
+        binding: match given.is_reference {
+            0 => Binding::Object,
+            _ => Binding::Reference,
+        },
+        ..Case::plain(texture, fetch)
+    };
+    case.validate().map_err(|invalid| invalid.cause)?;
+    Ok(case)
+}
+
+/// Such as `before launch 2 (blur)`.
+pub fn when(record: &Record, version: &Version) -> String {
+    let number = version.launch;
+    let launch = match (version.after_graph, version.kernel()) {
+        (0, None) => format!("before launch {number}"),
+        (0, Some(kernel)) => format!("before launch {number} ({kernel})"),
+        _ => format!("after launch {number}, which was a graph"),
+    };
+    match record.moments()[0] {
+        None | Some(Moment::Creation) => "when the texture was created".into(),
+        Some(Moment::Release) => "when the texture or its memory was released".into(),
+        Some(Moment::Launch) => launch,
+        Some(Moment::Passed) => format!("{launch}, which was given the texture"),
+    }
+}
+
+/// The texels that the program used, or may have used, and that no case holds.
+pub fn left_out(record: &Record) -> Vec<String> {
+    let why = record.obstacle().map(|obstacle| match obstacle {
+        Obstacle::TooLarge => "they are too large for a case file".into(),
+        Obstacle::NoRoom => "--max-bytes was used up".into(),
+        Obstacle::NotWritten => "memory or the temporary folder was full".into(),
+        Obstacle::Capturing => "a stream was being captured into a graph".into(),
+        Obstacle::Busy => "the stream's earlier work did not end in time".into(),
+        Obstacle::NotCopied => format!("copying them returned {}", code::describe(record.error)),
+        Obstacle::NotReadable => "a sparse array, or one that is mapped later, is not read".into(),
+    });
+    let [kept, best] = record.moments();
+    let which = match record.versions() {
+        [] => "the texels",
+        _ if kept < best => "the texels at the time of use",
+        _ => "some states of the texels",
+    };
+    let (skipped, chances) = (record.skipped, record.chances);
+    let unseen = (skipped > 0).then(|| match record.versions().len() {
+        VERSIONS => format!(
+            "states of the texels after the first {VERSIONS}, at {skipped} of {chances} uses"
+        ),
+        _ => format!(
+            "any change to the texels at {skipped} of {chances} uses, which were not looked at"
+        ),
+    });
+    let missing = why.map(|why: String| format!("{which}, since {why}"));
+    missing.into_iter().chain(unseen).collect()
+}
+
+/// What the driver's answers and the order of the calls show, beyond the descriptors.
+pub fn misuse(record: &Record) -> Vec<String> {
+    let (refusal, launch) = (record.given.refusal, record.launch_after_free);
+    let refused =
+        (refusal != 0).then(|| format!("cuTexObjectCreate returned {}", code::describe(refusal)));
+    let freed = (launch != 0).then(|| {
+        format!(
+            "a parameter of launch {launch} equals the object's handle, after its memory was freed \
+             (OBJ-1). Fix: free the memory after the last launch that reads it"
+        )
+    });
+    refused.into_iter().chain(freed).collect()
+}

@@ -1,0 +1,11 @@
+//! The work behind the commands other than `fuzz`, one folder a tool. It returns results, and leaves
+//! printing them to `cli`.
+//!
+//! It may use `case`, `model`, `device`, `search` and `explain`.
+
+pub mod bench;
+pub mod capture;
+pub mod conform;
+pub mod inspect;
+pub mod report;
+pub mod soak;

@@ -1,0 +1,182 @@
+//! What the folders hold: each finding once, with the runs that saw it.
+
+use crate::{
+    case::{CaseFile, Environment, FindingFacts, Named},
+    explain::diagnose::{Explanation, Subject},
+    model::Profile,
+    search::{
+        campaign::{
+            baseline::State,
+            record::{RUNS, Record},
+        },
+        store::{self, DIFFERENCES, ORIGINALS, shown},
+    },
+};
+use chrono::{DateTime, Utc};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::{Path, PathBuf},
+};
+
+#[derive(Default)]
+pub struct History {
+    /// The oldest comes first.
+    pub runs: Vec<Record>,
+    /// Those that no baseline accepts come first, and among them the newest.
+    pub findings: Vec<FindingHistory>,
+    /// What could not be read.
+    pub problems: Vec<String>,
+}
+
+pub struct FindingHistory {
+    pub path: PathBuf,
+    pub name: String,
+    pub title: Option<String>,
+    pub facts: FindingFacts,
+    /// Whose fault it is likely to be, and what happens.
+    pub cause: (&'static str, String),
+    /// What the latest run made of it, if that run's baseline accepted it.
+    pub accepted: Option<State>,
+    pub is_simulated: bool,
+    /// Each device and driver that a copy of the file or a run has it from.
+    pub seen_on: BTreeSet<String>,
+    /// The runs that saw it, as indices into [`History::runs`].
+    pub runs: Vec<usize>,
+    /// When the oldest and the newest copy of the file were written.
+    pub written: Option<[DateTime<Utc>; 2]>,
+}
+
+/// A device and driver, marked if it is the simulator.
+pub fn place(environment: &Environment) -> String {
+    match environment.simulated {
+        true => format!("[simulated] {environment}"),
+        false => environment.to_string(),
+    }
+}
+
+/// The files of one name and signature, with their paths.
+type Copies = Vec<(PathBuf, CaseFile)>;
+
+impl History {
+    pub fn read(folders: &[PathBuf]) -> Self {
+        let (mut history, mut files) = (Self::default(), BTreeMap::<_, Copies>::new());
+        let mut runs = BTreeMap::<String, Record>::new();
+        for folder in folders {
+            if let Err(error) = fs::metadata(folder) {
+                history.problems.push(format!("{}: {error}", shown(folder)));
+                continue;
+            }
+            for path in store::walk(folder, &[ORIGINALS, DIFFERENCES]) {
+                match path.and_then(|path| Stored::read(&path).map(|stored| (path, stored))) {
+                    Ok((_, Stored::Run(record))) => {
+                        let known = runs.entry(record.identity()).or_default();
+                        if known.seconds <= record.seconds {
+                            *known = *record;
+                        }
+                    }
+                    Ok((path, Stored::Finding(signature, file))) => {
+                        let name = path.file_name().unwrap_or_default().to_string_lossy();
+                        let copies = files.entry((name.into_owned(), signature)).or_default();
+                        copies.push((path, *file));
+                    }
+                    Ok((_, Stored::Other)) => {}
+                    Err(problem) => history.problems.push(problem),
+                }
+            }
+        }
+        history.runs = runs.into_values().collect();
+        history.runs.sort_by_key(|run| run.started);
+        let entries = files.into_iter();
+        let entries = entries
+            .filter_map(|((name, _), copies)| FindingHistory::new(name, copies, &history.runs));
+        history.findings = entries.collect();
+        history.findings.sort_by_key(|entry| {
+            (
+                entry.accepted.is_some(),
+                Reverse(entry.runs.first().copied()),
+            )
+        });
+        history.note_missing_files();
+        history
+    }
+
+    fn note_missing_files(&mut self) {
+        let found = self.runs.iter().flat_map(|run| &run.findings);
+        let mut missing: BTreeSet<_> = found.map(|found| &found.facts.signature).collect();
+        for entry in &self.findings {
+            missing.remove(&entry.facts.signature);
+        }
+        let problem = |name| format!("a run found {name}, but its file is in none of the folders");
+        self.problems.extend(missing.into_iter().map(problem));
+    }
+}
+
+enum Stored {
+    Run(Box<Record>),
+    Finding(String, Box<CaseFile>),
+    Other,
+}
+
+impl Stored {
+    fn read(path: &Path) -> Result<Self, String> {
+        let is_among_runs = path.parent().is_some_and(|folder| folder.ends_with(RUNS));
+        if is_among_runs && store::has_ending(path, "json") {
+            return Ok(Self::Run(Record::read(path)?.into()));
+        }
+        if !store::has_ending(path, "toml") {
+            return Ok(Self::Other);
+        }
+        let file = CaseFile::read(path).map_err(|error| error.to_string())?;
+        Ok(match &file.finding {
+            Some(facts) => Self::Finding(facts.signature.clone(), file.into()),
+            None => Self::Other,
+        })
+    }
+}
+
+impl FindingHistory {
+    fn new(name: String, copies: Copies, runs: &[Record]) -> Option<Self> {
+        let (path, file) = copies
+            .iter()
+            .min_by_key(|(_, file)| Reverse(store::worth(file)))?;
+        let facts = file.finding.clone()?;
+        let signature = &facts.signature;
+        let finders: Vec<_> = (0..runs.len())
+            .filter(|&it| runs[it].saw(signature))
+            .collect();
+        // The latest run that names it has the last word.
+        let last_word = runs.iter().rev().find_map(|run| {
+            let accepted = run.accepted.iter().find(|it| it.signature == *signature);
+            (accepted.is_some() || run.saw(signature)).then_some(accepted)
+        });
+        let recordings = copies.iter().filter_map(|(_, file)| file.observed.as_ref());
+        let environments = recordings
+            .map(|observed| &observed.environment)
+            .chain(finders.iter().map(|&index| &runs[index].environment));
+        let modified = |(path, _): &(PathBuf, _)| fs::metadata(path)?.modified();
+        let times: BTreeSet<_> = copies.iter().flat_map(modified).collect();
+        let written = times.first().copied().zip(times.last().copied());
+        let cause = match file.observed {
+            Some(_) => {
+                let subject = Subject::from_file(file, Profile::from_name(&facts.profile));
+                let conclusion = Explanation::new(&subject).conclusion;
+                (conclusion.cause.name(), conclusion.summary)
+            }
+            None => ("not recorded", facts.summary.clone()),
+        };
+        Some(Self {
+            path: path.clone(),
+            name,
+            title: file.case.title.clone(),
+            cause,
+            is_simulated: file.observed.is_some() && !store::is_from_hardware(file),
+            seen_on: environments.map(place).collect(),
+            written: written.map(|(oldest, newest)| [oldest.into(), newest.into()]),
+            accepted: last_word.flatten().map(|it| it.state),
+            runs: finders,
+            facts,
+        })
+    }
+}
