@@ -1,21 +1,25 @@
 //! A differential fuzzer for the CUDA texture path.
 //!
 //! Without the default feature `cli`, the crate holds only [`Case`] and the [`model`].
-
-// The model and the case format have parts that only the program uses.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+//!
+//! The cases, the model and their helpers are written as a library, which the program and the bindings
+//! for Python and C use from outside. So their modules are public, with or without the program. Only
+//! what these pages show is the API: a hidden item may change in any release.
 
 // Small helpers that any folder may use.
-mod random;
+#[doc(hidden)]
+pub mod random;
 #[cfg(feature = "cli")]
 mod status;
 #[cfg(test)]
 mod testing;
-mod text;
+#[doc(hidden)]
+pub mod text;
 
 // The seven folders, in order: each uses only those above it.
 
-mod case;
+#[doc(hidden)]
+pub mod case;
 
 pub mod model;
 
@@ -34,6 +38,7 @@ mod tools;
 #[cfg(feature = "cli")]
 mod cli;
 
+#[doc(inline)]
 pub use case::{Case, FileError, Misuse};
 
 // The program, the cargo-fuzz target and the simulator's library are built on these. They are not

@@ -69,7 +69,8 @@ pub struct Case {
 
 impl Case {
     /// The short form: one texture, the plain kernel and one launch.
-    pub(crate) fn plain(texture: Texture, fetch: Fetch) -> Self {
+    #[doc(hidden)]
+    pub fn plain(texture: Texture, fetch: Fetch) -> Self {
         Self {
             title: None,
             binding: Binding::Both,
@@ -103,12 +104,14 @@ impl Case {
     }
 
     /// Whether no step changes a texel.
-    pub(crate) fn only_reads(&self) -> bool {
+    #[doc(hidden)]
+    pub fn only_reads(&self) -> bool {
         self.steps.iter().all(|step| step.written().is_none())
     }
 
     /// Those of the textures, and of the other arrays that the case creates.
-    pub(crate) fn layouts(&self) -> Vec<Layout> {
+    #[doc(hidden)]
+    pub fn layouts(&self) -> Vec<Layout> {
         let own = self.textures.iter().map(|texture| texture.layout);
         let chains = own
             .clone()

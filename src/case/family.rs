@@ -62,7 +62,8 @@ impl Family {
 
 impl Case {
     /// The family of a fetch from its first texture, before any step.
-    pub(crate) fn family(&self, fetch: &Fetch) -> Family {
+    #[doc(hidden)]
+    pub fn family(&self, fetch: &Fetch) -> Family {
         let memory = fetch.textures[0];
         Family::of(&self.textures[memory].bound(memory), &fetch.instruction)
     }

@@ -10,7 +10,8 @@ impl Case {
     }
 
     /// Each texture's handle when a step starts.
-    pub(crate) fn bounds_before(&self, step: usize) -> Vec<Bound> {
+    #[doc(hidden)]
+    pub fn bounds_before(&self, step: usize) -> Vec<Bound> {
         let mut bounds = self.initial_bounds();
         for step in &self.steps[..step] {
             self.advance(&mut bounds, step);
@@ -19,7 +20,8 @@ impl Case {
     }
 
     /// The handle whose getters a step calls.
-    pub(crate) fn described(&self, step: usize) -> Option<Bound> {
+    #[doc(hidden)]
+    pub fn described(&self, step: usize) -> Option<Bound> {
         let texture = self.steps.get(step)?.texture()?;
         Some(self.bounds_before(step)[texture])
     }

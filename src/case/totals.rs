@@ -61,7 +61,8 @@ impl Totals {
 
 impl Case {
     /// How many of the last of these cases it can have as its earlier ones.
-    pub(crate) fn room_for(&self, earlier: &[Self]) -> usize {
+    #[doc(hidden)]
+    pub fn room_for(&self, earlier: &[Self]) -> usize {
         let mut totals = Totals::default().with(self);
         let fits = |case: &&Self| {
             totals = totals.with(case);

@@ -19,17 +19,23 @@
 
 mod arithmetic;
 mod copy;
-pub(crate) mod deviation;
-pub(crate) mod documented;
-pub(crate) mod dump;
-pub(crate) mod hopper;
+#[doc(hidden)]
+pub mod deviation;
+#[doc(hidden)]
+pub mod documented;
+#[doc(hidden)]
+pub mod dump;
+#[doc(hidden)]
+pub mod hopper;
 mod lane;
 mod launch;
 mod profile;
-pub(crate) mod rate;
+#[doc(hidden)]
+pub mod rate;
 mod surface;
 
-pub(crate) use {
+#[doc(hidden)]
+pub use {
     launch::LaunchModel,
     profile::{Grade, Profile},
 };

@@ -15,7 +15,6 @@ pub struct Definition {
     /// Each device and driver that has shown it.
     pub seen_on: &'static [(&'static str, &'static str)],
     /// The text of its smallest case, recorded on the first of those.
-    #[cfg_attr(not(test), expect(dead_code, reason = "the tests replay it"))]
     pub case: &'static str,
     pub symptom: Symptom,
 }
