@@ -175,7 +175,7 @@ fn texels_come_from_the_launch_that_was_given_the_texture() {
     assert_eq!(texels(&folder), [14.25, 24.25]);
     // Where parameters cannot be read, any launch may be the one.
     let folder = built("LINKED");
-    capture(&folder, "./program late").exits(0);
+    capture(&folder, "env TEXFUZZ_SIM_FAULT=cuda-12.2 ./program late").exits(0);
     assert_eq!(texels(&folder), [4.0, 14.25]);
 }
 

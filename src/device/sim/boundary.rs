@@ -17,20 +17,34 @@ use std::{
     cell::RefCell,
     ffi::{c_char, c_void},
     panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Mutex, OnceLock, PoisonError},
 };
 
 const DEINITIALIZED: u32 = cuda_driver_sys::CUresult::CUDA_ERROR_DEINITIALIZED as u32;
+
+/// The simulator of `libsim_driver.so`. Where it exists, no thread uses its own.
+static SHARED: OnceLock<Mutex<Simulator>> = OnceLock::new();
 
 thread_local! {
     static SIMULATOR: RefCell<Simulator> = RefCell::default();
 }
 
+/// Gives nothing if the thread is ending, and its simulator is gone.
+fn with_simulator<T>(work: impl FnOnce(&mut Simulator) -> T) -> Option<T> {
+    match SHARED.get() {
+        Some(shared) => Some(work(
+            &mut shared.lock().unwrap_or_else(PoisonError::into_inner),
+        )),
+        None => SIMULATOR.try_with(|own| work(&mut own.borrow_mut())).ok(),
+    }
+}
+
 /// The function with this versioned name, such as `cuMemAlloc_v2`.
 pub fn symbol(name: &str) -> Option<*const c_void> {
-    SIMULATOR.with_borrow(|simulator| {
+    with_simulator(|simulator| {
         let is_exported = !simulator.pose.hides_symbols || name == "cuGetProcAddress_v2";
         simulator.function(name).filter(|_| is_exported)
-    })
+    })?
 }
 
 impl Simulator {
@@ -70,17 +84,16 @@ pub fn faults() -> impl Iterator<Item = (&'static str, &'static str)> {
         .map(|fault| (fault.name(), fault.description()))
 }
 
-/// Like `symbol`, for `libsim_driver.so`: a thread's first call plants `TEXFUZZ_SIM_FAULT`.
+/// Like `symbol`, for `libsim_driver.so`. The first call plants `TEXFUZZ_SIM_FAULT`.
 pub fn library_symbol(name: &str) -> Option<*const c_void> {
-    let untouched = SIMULATOR.try_with(|simulator| !simulator.borrow().planted);
-    if untouched.ok()? {
+    SHARED.get_or_init(|| {
         let faults = std::env::var_os("TEXFUZZ_SIM_FAULT").unwrap_or_default();
         let simulator = Simulator::parse(&faults.to_string_lossy()).unwrap_or_else(|problem| {
             eprintln!("TEXFUZZ_SIM_FAULT: {problem}");
             Simulator::new(PlantedFaults::only(Fault::DeadDriver))
         });
-        SIMULATOR.set(simulator);
-    }
+        Mutex::new(simulator)
+    });
     symbol(name)
 }
 
@@ -91,15 +104,13 @@ pub fn held() -> Vec<(&'static str, usize)> {
 }
 
 fn planted_code(symbol: &str) -> Option<u32> {
-    let planted = SIMULATOR.try_with(|simulator| simulator.borrow_mut().plan.fails(symbol));
-    planted.ok().flatten()
+    with_simulator(|simulator| simulator.plan.fails(symbol))?
 }
 
 fn driver(call: impl FnOnce(&mut Simulator) -> CuResult) -> u32 {
-    let run = || SIMULATOR.try_with(|simulator| call(&mut simulator.borrow_mut()));
-    match catch_unwind(AssertUnwindSafe(run)) {
-        Ok(Ok(outcome)) => outcome.err().unwrap_or(code::SUCCESS),
-        Ok(Err(_thread_is_ending)) => DEINITIALIZED,
+    match catch_unwind(AssertUnwindSafe(|| with_simulator(call))) {
+        Ok(Some(outcome)) => outcome.err().unwrap_or(code::SUCCESS),
+        Ok(None) => DEINITIALIZED,
         Err(_panic) => code::UNKNOWN,
     }
 }

@@ -144,8 +144,12 @@ impl Context {
         event.write(self.events.add(()))
     }
 
+    pub fn check_event(&self, event: u64) -> CuResult {
+        self.events.get(event).copied()
+    }
+
     pub fn record_event(&self, event: u64, stream: u64) -> CuResult {
-        self.events.get(event)?;
+        self.check_event(event)?;
         self.check_stream(stream)
     }
 

@@ -15,6 +15,7 @@ use crate::{
     device::cuda::{abi::Attribute, code},
 };
 use std::{
+    cell::Cell,
     collections::BTreeMap,
     ffi::{CString, c_char},
     fs::File,
@@ -23,10 +24,14 @@ use std::{
 const MAX_DEVICES: u32 = 64;
 pub const MULTIPROCESSORS: u32 = 4;
 
+thread_local! {
+    /// The handle of the thread's current context.
+    static CURRENT: Cell<u64> = const { Cell::new(0) };
+}
+
 #[derive(Default)]
 pub struct Simulator {
     pub plan: PlantedFaults,
-    pub planted: bool,
     pub pose: Pose,
     /// What keeps other processes off an exclusive device.
     claim: Option<File>,
@@ -35,7 +40,6 @@ pub struct Simulator {
     /// The machine's number for each visible device. Empty until `cuInit` succeeds.
     visible: Vec<u32>,
     contexts: BTreeMap<u32, Context>,
-    current: Option<u32>,
     error_names: BTreeMap<u32, CString>,
 }
 
@@ -43,7 +47,6 @@ impl Simulator {
     pub fn new(plan: PlantedFaults) -> Self {
         Self {
             plan,
-            planted: true,
             ..Self::default()
         }
     }
@@ -60,9 +63,7 @@ impl Simulator {
     /// The current context, unless an earlier launch ruined it.
     pub fn current(&mut self) -> CuResult<&mut Context> {
         self.initialized()?;
-        let context = self
-            .current
-            .and_then(|device| self.contexts.get_mut(&device));
+        let context = (self.contexts.values_mut()).find(|it| it.handle == CURRENT.get());
         let context = context.ok_or(code::INVALID_CONTEXT)?;
         self.calls += 1;
         context.ruined = context.ruined.or(self.pose.trouble(self.calls));
@@ -177,10 +178,9 @@ impl Simulator {
 
     pub fn set_context(&mut self, handle: u64) -> CuResult {
         self.initialized()?;
-        let mut contexts = self.contexts.iter();
-        let found = contexts.find(|(_, context)| context.handle == handle);
-        require(found.is_some() || handle == 0).or(Err(code::INVALID_CONTEXT))?;
-        self.current = found.map(|(&number, _)| number);
+        let exists = (self.contexts.values()).any(|context| context.handle == handle);
+        require(exists || handle == 0).or(Err(code::INVALID_CONTEXT))?;
+        CURRENT.set(handle);
         Ok(())
     }
 }

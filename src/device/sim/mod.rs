@@ -1,8 +1,8 @@
 //! The simulated driver: CUDA's C functions on the CPU, with faults that can be planted.
 //!
 //! It checks every handle and range, interprets the PTX that it is given, and takes texels from
-//! the Hopper model. Each thread has a simulator of its own, and all work ends before its call
-//! returns.
+//! the Hopper model. All work ends before its call returns. As a library it is one simulator for
+//! all threads, as a driver is. Inside texfuzz each thread has its own, so that tests stay apart.
 
 mod address_space;
 mod array;

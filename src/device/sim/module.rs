@@ -15,7 +15,10 @@ use crate::{
     case::Load,
     device::cuda::{abi::*, code},
 };
-use std::{ffi::c_char, rc::Rc};
+use std::{
+    ffi::{CString, c_char},
+    sync::Arc,
+};
 
 const DEFAULT_OPTIMIZATION: usize = 4;
 pub(super) const CUBIN: &str = "// A simulated cubin, optimized at level ";
@@ -77,7 +80,10 @@ impl Context {
         self.link(&mut program)?;
         let miscompiled = Miscompiled::new(self.faults, &program, optimization > 0);
         let routines = 0..program.routines.len();
-        let compiled = Rc::new(Compiled {
+        let compiled = Arc::new(Compiled {
+            names: (program.routines.iter())
+                .map(|it| CString::new(&*it.name).unwrap_or_default())
+                .collect(),
             program,
             miscompiled,
         });
@@ -136,6 +142,31 @@ impl Context {
         let mut routines = module.compiled.program.routines.iter();
         let found = routines.position(|routine| routine.is_entry && routine.name == name);
         Ok(module.functions[found.ok_or(code::NOT_FOUND)?])
+    }
+
+    pub fn function_name(&self, name: Out<*const c_char>, function: u64) -> CuResult {
+        let Function { compiled, routine } = self.functions.get(function)?;
+        name.write(compiled.names[*routine].as_ptr())
+    }
+
+    /// CUDA has told where a kernel's parameters lie since 12.4.
+    pub fn parameter_place(
+        &self,
+        function: u64,
+        index: usize,
+        offset: Out<usize>,
+        bytes: Out<usize>,
+    ) -> CuResult {
+        require(self.pose.version >= 12040).or(Err(code::NOT_SUPPORTED))?;
+        let Function { compiled, routine } = self.functions.get(function)?;
+        let parameters = &compiled.program.routines[*routine].parameters;
+        let size = parameters.get(index).ok_or(code::INVALID_VALUE)?.bytes;
+        let earlier = parameters[..index].iter();
+        let end = earlier.fold(0, |end: usize, it| {
+            end.next_multiple_of(it.bytes) + it.bytes
+        });
+        bytes.offer(size);
+        offset.write(end.next_multiple_of(size))
     }
 
     pub fn get_global(

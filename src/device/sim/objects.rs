@@ -8,7 +8,7 @@ use crate::{
     case::{Format, Layout, Query, Resource, Sampler, Stored},
     device::cuda::{abi::*, encode},
 };
-use std::{ffi::CString, rc::Rc};
+use std::{ffi::CString, sync::Arc};
 
 pub struct Array {
     pub layout: Layout,
@@ -33,7 +33,7 @@ impl Array {
 }
 
 pub struct Module {
-    pub compiled: Rc<Compiled>,
+    pub compiled: Arc<Compiled>,
     /// A handle for each of the program's routines.
     pub functions: Vec<u64>,
 }
@@ -47,11 +47,13 @@ pub struct Compiled {
     /// Its registers hold the addresses of its variables and the handles of its references.
     pub program: Program,
     pub miscompiled: Miscompiled,
+    /// The name of each routine, for `cuFuncGetName` to point to.
+    pub names: Vec<CString>,
 }
 
 #[derive(Clone)]
 pub struct Function {
-    pub compiled: Rc<Compiled>,
+    pub compiled: Arc<Compiled>,
     pub routine: usize,
 }
 

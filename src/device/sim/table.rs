@@ -83,6 +83,8 @@ calls! {
     cuModuleLoadDataEx => context.load_module(module: Out<u64>, image: In<c_char>, count: u32, options: In<u32>, values: In<usize>);
     cuModuleUnload => context.unload_module(module: u64);
     cuModuleGetFunction => context.get_function(function: Out<u64>, module: u64, name: In<c_char>);
+    cuFuncGetName => context.function_name(name: Out<*const c_char>, function: u64);
+    cuFuncGetParamInfo => context.parameter_place(function: u64, index: usize, offset: Out<usize>, bytes: Out<usize>);
     cuModuleGetGlobal_v2 => context.get_global(address: Out<u64>, bytes: Out<usize>, module: u64, name: In<c_char>);
     cuModuleGetTexRef => context.get_reference(reference: Out<u64>, module: u64, name: In<c_char>);
     cuLinkCreate_v2 => context.create_linker(count: u32, options: In<u32>, values: In<usize>, state: Out<u64>);
@@ -101,9 +103,11 @@ calls! {
 
     cuStreamCreate => context.create_stream(stream: Out<u64>, flags: u32);
     cuStreamDestroy_v2 => context.destroy_stream(stream: u64);
+    cuStreamSynchronize => context.check_stream(stream: u64);
     cuStreamWaitEvent => context.wait_for_event(stream: u64, event: u64, flags: u32);
     cuEventCreate => context.create_event(event: Out<u64>, flags: u32);
     cuEventRecord => context.record_event(event: u64, stream: u64);
+    cuEventSynchronize => context.check_event(event: u64);
     cuEventDestroy_v2 => context.destroy_event(event: u64);
 
     cuTexRefSetArray => context.bind_array(reference: u64, array: u64, flags: u32);
