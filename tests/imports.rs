@@ -1,10 +1,17 @@
-//! The modules of `src/` import one another one way, never in a circle.
+//! The folders of `src/` use one another in one order, and no modules import each other in a circle.
 //!
 //! A path counts as an import of the file that defines what it names, through any re-exports. An
 //! import between files of two folders is also an import between those folders. Tests are left out.
 
+use proc_macro2::{TokenStream, TokenTree};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use syn::{Attribute, Expr, ImplItem, Item, Token, UseTree, punctuated::Punctuated, visit::Visit};
+
+/// Each may use only those before it. The files beside them are helpers that any folder may use.
+const FOLDERS: [&str; 7] = [
+    "case", "model", "device", "search", "explain", "tools", "cli",
+];
 
 /// Such as `["case", "file", "read"]`.
 type Name = Vec<String>;
@@ -12,95 +19,116 @@ type Imports = BTreeMap<Name, BTreeSet<Name>>;
 
 #[derive(Default)]
 struct Module {
-    /// Every path in its code.
+    /// Every path in its code that may name an item.
     paths: Vec<Name>,
     /// The paths of its `use` items.
     uses: Vec<Name>,
-    /// The words of its code outside `use` items.
-    words: BTreeSet<String>,
     /// The names of its items.
     defines: BTreeSet<String>,
     children: Vec<String>,
 }
 
-/// The code without its comments and the items that only tests compile. It relies on rustfmt.
-fn product_code(text: &str) -> String {
-    let (mut code, mut lines) = (String::new(), text.lines());
-    while let Some(line) = lines.next() {
-        if let Some(indent) = line.strip_suffix("#[cfg(test)]") {
-            lines.find(|line| {
-                let own = line.strip_prefix(indent).filter(|it| !it.starts_with(' '));
-                own.is_some_and(|line| !line.starts_with("//") && line.ends_with([';', '}', ',']))
-            });
-        } else if !line.trim_start().starts_with("//") {
-            code.extend([line, "\n"]);
+fn is_for_tests(attributes: &[Attribute]) -> bool {
+    let mut conditions = attributes.iter().filter(|it| it.path().is_ident("cfg"));
+    conditions.any(|it| it.parse_args::<syn::Ident>().is_ok_and(|it| it == "test"))
+}
+
+impl Module {
+    fn add_use(&mut self, tree: &UseTree, mut path: Name) {
+        match tree {
+            UseTree::Path(it) => {
+                path.push(it.ident.to_string());
+                return self.add_use(&it.tree, path);
+            }
+            UseTree::Group(it) => {
+                return it
+                    .items
+                    .iter()
+                    .for_each(|it| self.add_use(it, path.clone()));
+            }
+            UseTree::Name(it) => path.push(it.ident.to_string()),
+            UseTree::Rename(it) => path.push(it.ident.to_string()),
+            UseTree::Glob(_) => path.push("*".into()),
+        }
+        self.paths.push(path.clone());
+        self.uses.push(path);
+    }
+
+    /// The name of the enum that `named_enum!` declares: its first word outside any brackets.
+    fn add_declared(&mut self, tokens: TokenStream) {
+        let mut words = tokens
+            .into_iter()
+            .filter(|it| matches!(it, TokenTree::Ident(_)));
+        self.defines.extend(words.next().map(|it| it.to_string()));
+    }
+}
+
+impl Visit<'_> for Module {
+    fn visit_item(&mut self, item: &Item) {
+        let (attributes, name) = match item {
+            Item::Const(it) => (&it.attrs, Some(&it.ident)),
+            Item::Enum(it) => (&it.attrs, Some(&it.ident)),
+            Item::Fn(it) => (&it.attrs, Some(&it.sig.ident)),
+            Item::Macro(it) => (&it.attrs, it.ident.as_ref()),
+            Item::Static(it) => (&it.attrs, Some(&it.ident)),
+            Item::Struct(it) => (&it.attrs, Some(&it.ident)),
+            Item::Trait(it) => (&it.attrs, Some(&it.ident)),
+            Item::Type(it) => (&it.attrs, Some(&it.ident)),
+            Item::Impl(it) => (&it.attrs, None),
+            Item::Mod(it) => (&it.attrs, None),
+            Item::Use(it) => (&it.attrs, None),
+            _ => (&Vec::new(), None),
+        };
+        if is_for_tests(attributes) {
+            return;
+        }
+        self.defines.extend(name.map(ToString::to_string));
+        match item {
+            Item::Use(it) => self.add_use(&it.tree, Vec::new()),
+            Item::Mod(it) if it.content.is_none() => self.children.push(it.ident.to_string()),
+            Item::Macro(it) if it.mac.path.is_ident("named_enum") => {
+                self.add_declared(it.mac.tokens.clone());
+            }
+            _ => syn::visit::visit_item(self, item),
         }
     }
-    code
-}
 
-fn tokens(code: &str) -> Vec<&str> {
-    let (mut tokens, mut rest) = (Vec::new(), code.trim_start());
-    while let Some(first) = rest.chars().next() {
-        let length = match rest.find(|c: char| !c.is_alphanumeric() && c != '_') {
-            _ if rest.starts_with("::") => 2,
-            Some(0) => first.len_utf8(),
-            word => word.unwrap_or(rest.len()),
-        };
-        tokens.push(&rest[..length]);
-        rest = rest[length..].trim_start();
+    fn visit_impl_item(&mut self, item: &ImplItem) {
+        if !matches!(item, ImplItem::Fn(it) if is_for_tests(&it.attrs)) {
+            syn::visit::visit_impl_item(self, item);
+        }
     }
-    tokens
-}
 
-/// Reads a path, or a tree of them in braces, from the start of `tokens`.
-fn read_paths(tokens: &mut &[&str], mut prefix: Name, paths: &mut Vec<Name>) {
-    while let [word, "::", rest @ ..] = *tokens {
-        prefix.push(word.to_string());
-        *tokens = rest;
+    /// The arguments of `format!` and its like are code too.
+    fn visit_macro(&mut self, call: &syn::Macro) {
+        let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
+        arguments
+            .iter()
+            .flatten()
+            .for_each(|it| self.visit_expr(it));
+        self.visit_path(&call.path);
     }
-    match *tokens.split_off_first().unwrap() {
-        "{" => loop {
-            match **tokens {
-                ["}", ..] => return *tokens = &tokens[1..],
-                [",", ..] => *tokens = &tokens[1..],
-                ["as", ..] => *tokens = &tokens[2..],
-                _ => read_paths(tokens, prefix.clone(), paths),
-            }
-        },
-        last => paths.push([prefix, vec![last.into()]].concat()),
+
+    /// `pub(super)` imports nothing.
+    fn visit_visibility(&mut self, _: &syn::Visibility) {}
+
+    fn visit_path(&mut self, path: &syn::Path) {
+        let name: Name = path
+            .segments
+            .iter()
+            .map(|it| it.ident.to_string())
+            .collect();
+        // A single word in lower case is most often a variable.
+        if name.len() > 1 || name[0].starts_with(char::is_uppercase) {
+            self.paths.push(name);
+        }
+        syn::visit::visit_path(self, path);
     }
 }
 
 fn parse(text: &str) -> Module {
-    const ITEMS: [&str; 7] = ["struct", "enum", "fn", "const", "static", "type", "trait"];
-    let (code, mut module) = (product_code(text), Module::default());
-    let mut rest = &tokens(&code)[..];
-    while let [word, after @ ..] = rest {
-        match rest {
-            ["use", _, "::", ..] | ["use", "{", ..] => {
-                rest = after;
-                read_paths(&mut rest, Vec::new(), &mut module.uses);
-                continue;
-            }
-            [_, "::", ..] => {
-                module.words.insert(word.to_string());
-                read_paths(&mut rest, Vec::new(), &mut module.paths);
-                continue;
-            }
-            ["mod", child, ";", ..] => module.children.push(child.to_string()),
-            [item, name, ..] if ITEMS.contains(item) => _ = module.defines.insert(name.to_string()),
-            // A macro, or an enum that one declares.
-            ["macro_rules", "!", name, ..] | ["(", name, "{", _, "=" | "{", ..] => {
-                module.defines.insert(name.to_string());
-            }
-            [name, "{", _, "=", "\"", ..] => _ = module.defines.insert(name.to_string()),
-            _ => {}
-        }
-        module.words.insert(word.to_string());
-        rest = after;
-    }
-    module.paths.extend(module.uses.clone());
+    let mut module = Module::default();
+    module.visit_file(&syn::parse_file(text).unwrap());
     module
 }
 
@@ -147,9 +175,7 @@ impl Crate {
         for (from, module) in &self.0 {
             // A module may use its children through their methods alone.
             let children = module.children.iter().map(|child| vec![child.clone()]);
-            let words = module.words.iter().map(|word| vec![word.clone()]);
-            let globbed = words.filter(|word| word[0].starts_with(char::is_uppercase));
-            for path in module.paths.iter().cloned().chain(globbed).chain(children) {
+            for path in module.paths.iter().cloned().chain(children) {
                 let Some(to) = self.resolve(from, &path, 8).filter(|to| to != from) else {
                     continue;
                 };
@@ -163,11 +189,37 @@ impl Crate {
     }
 }
 
-/// Each import that is part of a circle.
-fn circles(source: impl Fn(&Name) -> String) -> Vec<String> {
+fn imports(source: impl Fn(&Name) -> String) -> Imports {
     let mut modules = Crate(BTreeMap::new());
     modules.read(Vec::new(), &source);
-    let (imports, mut circles) = (modules.imports(), Vec::new());
+    modules.imports()
+}
+
+fn file_in_src(name: &Name) -> String {
+    let stem = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    let stem = stem.join(name.join("/"));
+    let files = [
+        stem.join("lib.rs"),
+        stem.join("mod.rs"),
+        stem.with_extension("rs"),
+    ];
+    std::fs::read_to_string(files.iter().find(|file| file.exists()).unwrap()).unwrap()
+}
+
+/// Each import of a later folder, by an earlier one or by a helper.
+fn against_the_order(source: impl Fn(&Name) -> String) -> Vec<String> {
+    let row = |name: &Name| FOLDERS.iter().position(|folder| *name == [*folder]);
+    let mut against = Vec::new();
+    for (from, targets) in imports(source).iter().filter(|(from, _)| from.len() == 1) {
+        let later = targets.iter().filter(|to| row(to) > row(from));
+        against.extend(later.map(|to| format!("{} -> {}", from[0], to[0])));
+    }
+    against
+}
+
+/// Each import that is part of a circle.
+fn circles(source: impl Fn(&Name) -> String) -> Vec<String> {
+    let (imports, mut circles) = (imports(source), Vec::new());
     for (from, targets) in &imports {
         for to in targets {
             let (mut reached, mut next) = (BTreeSet::new(), vec![to]);
@@ -185,17 +237,32 @@ fn circles(source: impl Fn(&Name) -> String) -> Vec<String> {
 }
 
 #[test]
-fn no_modules_import_each_other_in_a_circle() {
-    let circles = circles(|name| {
-        let stem = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
-        let stem = stem.join(name.join("/"));
-        let files = [
-            stem.join("lib.rs"),
-            stem.join("mod.rs"),
-            stem.with_extension("rs"),
-        ];
-        std::fs::read_to_string(files.iter().find(|file| file.exists()).unwrap()).unwrap()
+fn src_has_the_seven_folders_and_each_uses_only_those_before_it() {
+    let src = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("src")).unwrap();
+    let folders = src.flatten().filter(|entry| entry.path().is_dir());
+    let folders: BTreeSet<_> = folders.map(|entry| entry.file_name()).collect();
+    assert_eq!(folders, FOLDERS.map(Into::into).into());
+    assert_eq!(against_the_order(file_in_src), [""; 0]);
+}
+
+#[test]
+fn an_import_against_the_order_is_found_even_without_a_circle() {
+    let found = against_the_order(|name| {
+        match name.join("::").as_str() {
+            "" => "mod case; mod model; mod cli; mod text;",
+            "case" => "fn f() { format!(\"{}\", crate::model::M); }",
+            "model" => "pub struct M;",
+            "cli" => "pub struct C(crate::model::M);",
+            _ => "use crate::cli::C;",
+        }
+        .into()
     });
+    assert_eq!(found, ["case -> model", "text -> cli"]);
+}
+
+#[test]
+fn no_modules_import_each_other_in_a_circle() {
+    let circles = circles(file_in_src);
     assert!(circles.is_empty(), "\n{}", circles.join("\n"));
 }
 

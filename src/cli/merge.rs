@@ -28,10 +28,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Done {
-    let (out, mut merge) = (&arguments.out, Merge::default());
-    for folder in &arguments.folders {
-        merge.add_folder(folder);
-    }
+    let (out, merge) = (&arguments.out, Merge::of(&arguments.folders));
     let merged = merge.finish(out).map_err(cannot_write(out))?;
     let report = report(&merged);
     match common.json {

@@ -9,5 +9,6 @@ pub mod campaign;
 pub mod generate;
 pub mod junit;
 pub mod minimize;
+pub mod sampler_error;
 pub mod store;
 pub mod triage;

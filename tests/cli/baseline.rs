@@ -224,3 +224,28 @@ fn baselines_read_alike_however_they_were_saved() {
             .says("still reproduces");
     }
 }
+
+#[test]
+fn an_accepted_finding_of_one_run_in_2000_is_gone_only_after_enough_runs() {
+    let folder = Folder::new();
+    folder.write(
+        "rare.toml",
+        "version = 1
+        texture = { resource = 'array', format = 'f32', extent = [1], values = [1.0] }
+        sampler = { binding = 'object' }
+        fetch = { at = [[0.5]] }
+        finding = { kind = 'error', signature = 'rare', confirmed = true, failures = 1, trials = 2000 }
+        observed = { arch = 'sm_90', device = 'd', simulated = true, failed_call = 'cuTexObjectCreate', code = 1 }",
+    );
+    for (faults, state) in [
+        ("cuTexObjectCreate=1%2000", "still reproduces"),
+        ("", "no longer reproduces"),
+    ] {
+        folder
+            .run(&format!(
+                "fuzz --driver sim:{faults} --cases 10 --baseline rare.toml"
+            ))
+            .exits(0)
+            .says(&format!("rare.toml {state}"));
+    }
+}

@@ -1,12 +1,13 @@
 //! The children that open a device and run single cases on it, and what they are told and reply.
 
+use super::Frequency;
 use crate::{
-    case::{Case, Failure, Observation},
+    case::{Case, Failure, FindingFacts, Named, Observation},
     device::{
         child::{Link, NoOrder, Role},
         cuda::code,
         driver::{DeviceInfo, Driver, DriverName, OpenError},
-        judge::{Changes, Finding, Judgement, Oracle, Verdict, condense},
+        judge::{Changes, Finding, Judgement, Kind, Oracle, Verdict, condense},
         run::Runner,
     },
     model::Profile,
@@ -43,6 +44,17 @@ impl Trials {
             enough_failures: 1,
             patience: Duration::from_secs(3),
         }
+    }
+
+    /// For a saved finding that comes and goes: it runs until it fails, or its rate says that it is
+    /// gone. If the patience ends first, passing proves nothing.
+    pub fn to_rule_out(facts: &FindingFacts) -> Option<Self> {
+        let frequency = Frequency::of(facts);
+        let comes_and_goes = frequency.is_intermittent() || facts.kind == Kind::Unstable.name();
+        comes_and_goes.then(|| Self {
+            patience: Duration::from_secs(120),
+            ..Self::until_failure(frequency.runs_to_rule_out())
+        })
     }
 
     pub const fn all(most: u32) -> Self {
@@ -91,6 +103,13 @@ impl Outcome {
 
     pub fn finding(&self) -> Option<&Finding> {
         self.judgement.verdict.finding()
+    }
+
+    pub fn frequency(&self) -> Frequency {
+        Frequency {
+            failures: self.failures,
+            trials: self.trials,
+        }
     }
 
     /// The trouble with the machine that kept the case from being judged.

@@ -1,6 +1,7 @@
 //! Experiments on a device: the standard controls, and every variant that is one step simpler.
 
-use super::{Bench, Frequency, Subject};
+use super::{Bench, Subject};
+use crate::device::isolated::Frequency;
 use crate::{
     case::{
         Binding, Case, Fetch, Form, Instruction, Kernel, Launch, Op, Point, Points, ResultType,

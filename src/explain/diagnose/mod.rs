@@ -31,7 +31,7 @@ pub use {
     explanation::Explanation,
     rule::Rule,
     sections::source,
-    subject::{Bench, Frequency, Origin, Subject, Trial},
+    subject::{Bench, Origin, Subject, Trial},
     worked::{Worked, texel_number},
 };
 

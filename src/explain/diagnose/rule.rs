@@ -2,7 +2,7 @@
 
 use super::Subject;
 use crate::{
-    case::{Address, Binding, Failure, Filter, Op, Source, State},
+    case::{Binding, Failure, Filter, Op, Source, State},
     model::{LaunchModel, documented},
 };
 use serde::Serialize;
@@ -68,14 +68,6 @@ fn of_fetch(op: Op, source: &Source) -> &'static str {
         _ if source.layout.shape.is_cube() => "CUBE-1",
         _ if source.sampler.filter == Filter::Linear => "FLT-2",
         Op::Tex | Op::Level | Op::Grad => "FLT-1",
-    }
-}
-
-pub fn of_address(mode: Address) -> &'static str {
-    match mode {
-        Address::Clamp => "ADR-2",
-        Address::Border => "ADR-5",
-        Address::Wrap | Address::Mirror => "ADR-3",
     }
 }
 

@@ -2,21 +2,20 @@
 
 use crate::{
     case::{Case, CaseFile, Environment, Limits, Observation, Run, Words},
-    device::judge::{Finding, Kind, Mismatch, Oracle, Verdict},
+    device::{
+        isolated::Frequency,
+        judge::{Finding, Kind, Mismatch, Oracle, Verdict},
+    },
     model::{self, Profile, deviation::Deviation},
 };
 use serde::Serialize;
-use std::{
-    fmt,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 /// A case that keeps passing gets this many runs to show a rare failure, if they are quick.
 const MOST_TRIALS: u32 = 400;
 /// This many failures tell the frequency well enough.
 const ENOUGH_FAILURES: u32 = 20;
-/// A saved finding gets the runs to miss it with only this chance, or until this many have failed.
-const MISS: f64 = 1e-4;
+/// A rare finding runs until this many have failed, or until its stored rate says that it is gone.
 const RARE_FAILURES: u32 = 4;
 const PATIENCE: Duration = Duration::from_secs(5);
 /// Addresses can recur only between runs, so a slow unstable case gets this many, within a minute.
@@ -57,28 +56,6 @@ pub enum Origin {
     Model,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Frequency {
-    pub failures: u32,
-    pub trials: u32,
-}
-
-impl Frequency {
-    /// How many runs it takes to miss the failure with at most this chance. Few trials say little
-    /// of the rate, so it is taken to be half of what was seen.
-    pub fn runs_to_see(self, miss: f64) -> u32 {
-        let rate = f64::from(self.failures.max(1)) / f64::from(self.trials.max(1)) / 2.0;
-        (miss.ln() / (1.0 - rate.min(0.5)).ln()).ceil() as u32
-    }
-}
-
-impl fmt::Display for Frequency {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let plural = if self.trials == 1 { "" } else { "s" };
-        write!(f, "{} of {} run{plural}", self.failures, self.trials)
-    }
-}
-
 #[derive(Clone)]
 pub struct Subject {
     pub case: Case,
@@ -107,10 +84,7 @@ impl Subject {
         let mut judgement = oracle.judge(&file.case, &observed.observation);
         judgement.withhold_empty_pass(&observed.observation);
         let facts = file.finding.as_ref();
-        let frequency = facts.map(|facts| Frequency {
-            failures: facts.failures,
-            trials: facts.trials,
-        });
+        let frequency = facts.map(Frequency::of);
         Self {
             origin: Origin::Recording,
             environment: Some(observed.environment.clone()),
@@ -191,14 +165,9 @@ impl Subject {
         } else {
             1
         };
-        let saved = file.finding.as_ref().filter(|it| it.failures < it.trials);
-        let needed = saved.map_or(0, |it| {
-            Frequency {
-                failures: it.failures,
-                trials: it.trials,
-            }
-            .runs_to_see(MISS)
-        });
+        let saved = file.finding.as_ref().map(Frequency::of);
+        let rare = saved.filter(|it| it.is_intermittent());
+        let needed = rare.map_or(0, Frequency::runs_to_rule_out);
         // A second fault shows that the first recurs. More would only cost the device's other users.
         while is_checked
             && faults < 2

@@ -4,11 +4,12 @@ use crate::{
     case::{Binding, Bound, Case, Environment, Failure, Precision, Readback, UNWRITTEN},
     device::{
         cuda::function::Function,
+        isolated::Frequency,
         judge::{Finding, Kind, Mismatch},
         lower::Target,
         run::again,
     },
-    explain::diagnose::{Frequency, Subject},
+    explain::diagnose::Subject,
     model::{Grade, LaunchModel, Profile, deviation, documented},
 };
 use std::collections::BTreeSet;

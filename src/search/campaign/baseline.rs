@@ -136,8 +136,7 @@ impl Campaign<'_> {
             let facts = cause.facts();
             let can_explain = match state {
                 State::Reproduces | State::NotReplayed => true,
-                // A rare failure may merely have stayed away.
-                State::Gone => !is_steady(&facts),
+                State::Gone => false,
                 // One that predicts values takes no failure that is not its own.
                 State::Changed => !facts.acts_as.is_empty(),
             };
@@ -151,7 +150,7 @@ impl Campaign<'_> {
 }
 
 fn is_steady(facts: &FindingFacts) -> bool {
-    facts.failures == facts.trials && facts.kind != "unstable"
+    Trials::to_rule_out(facts).is_none()
 }
 
 fn values(finding: &Finding) -> impl PartialEq + use<> {
@@ -166,18 +165,17 @@ fn values(finding: &Finding) -> impl PartialEq + use<> {
     )
 }
 
-/// Gives nothing if the case cannot run here.
+/// Gives nothing if the case cannot run here, or not as often as its rate asks.
 fn state_of(cause: &Cause, device: &mut Isolated) -> Option<State> {
     let (facts, case) = (cause.facts(), &cause.file.case);
-    let trials = match is_steady(&facts) {
-        true => Trials::ONE,
-        false => Trials::until_failure(400),
-    };
+    let trials = Trials::to_rule_out(&facts).unwrap_or(Trials::ONE);
     let mut run = |is_fresh: bool| {
         if is_fresh || !case.earlier.is_empty() {
             device.refresh();
         }
-        Some(device.repeat(case, trials).ok()?.judgement.verdict)
+        let outcome = device.repeat(case, trials).ok()?;
+        let ran_out_of_time = outcome.failures == 0 && outcome.trials < trials.most;
+        (!ran_out_of_time).then_some(outcome.judgement.verdict)
     };
     let now = match run(false)? {
         Verdict::Pass => return Some(State::Gone),

@@ -1,6 +1,7 @@
 //! Joins the result folders of many runs: each cause once, with the cards that it appeared on.
 
 use super::{
+    gathered::Gathered,
     inputs::Shard,
     record::{RUNS, Record},
     stats::Stats,
@@ -8,12 +9,12 @@ use super::{
 use crate::{
     case::{CaseFile, read_bytes},
     random,
-    search::store::{self, Found, ORIGINALS},
+    search::store::{self, ORIGINALS},
 };
 use serde::Serialize;
 use std::{
     collections::{BTreeMap, BTreeSet},
-    fs, io,
+    io,
     path::{Path, PathBuf},
 };
 
@@ -73,60 +74,34 @@ impl Record {
     }
 }
 
-/// The files directly in a folder that have an ending, by name.
-fn files(folder: &Path, ending: &str) -> io::Result<BTreeSet<PathBuf>> {
-    let paths = fs::read_dir(folder)?.map(|entry| Ok(entry?.path()));
-    let mut paths: BTreeSet<_> = paths.collect::<io::Result<_>>()?;
-    paths.retain(|path| path.extension().is_some_and(|own| own == ending));
-    Ok(paths)
-}
-
 impl Merge {
-    pub fn add_folder(&mut self, folder: &Path) {
-        let mut paths = match files(folder, "toml") {
-            Ok(paths) => paths,
-            Err(error) => return self.problems.push(format!("{}: {error}", folder.display())),
+    pub fn of(folders: &[PathBuf]) -> Self {
+        let gathered = Gathered::read(folders);
+        let mut merge = Self {
+            records: gathered.runs.iter().map(|it| it.record.clone()).collect(),
+            problems: gathered.problems.clone(),
+            ..Self::default()
         };
-        paths.extend(files(&folder.join(store::UNREPRODUCED), "toml").unwrap_or_default());
-        let runs = files(&folder.join(RUNS), "json").unwrap_or_default();
-        let here: Vec<usize> = runs
-            .iter()
-            .filter_map(|path| self.add_record(path))
-            .collect();
-        if here.is_empty() {
-            self.problems
-                .push(format!("{} holds no record of a run", folder.display()));
-        }
-        for path in &paths {
-            match CaseFile::read(path) {
-                Ok(file) => {
-                    let named = file
-                        .finding
-                        .iter()
-                        .flat_map(|it| Path::new(&it.original).file_name());
-                    self.originals
-                        .extend(named.map(|name| folder.join(ORIGINALS).join(name)));
-                    self.add_finding(file, &here)
-                }
-                Err(error) => self.problems.push(error.to_string()),
+        for folder in folders.iter().filter(|folder| folder.exists()) {
+            let mut with_records = gathered.runs.iter().flat_map(|run| &run.folders);
+            if !with_records.any(|it| it.starts_with(folder)) {
+                let problem = format!("{} holds no record of a run", folder.display());
+                merge.problems.push(problem);
             }
         }
-    }
-
-    fn add_record(&mut self, path: &Path) -> Option<usize> {
-        let record = Record::read(path)
-            .map_err(|error| self.problems.push(error))
-            .ok()?;
-        let identity = record.identity();
-        let known = self.records.iter().position(|it| it.identity() == identity);
-        match known {
-            None => self.records.push(record),
-            Some(index) if self.records[index].seconds < record.seconds => {
-                self.records[index] = record
-            }
-            Some(_) => {}
+        for (record, signature) in gathered.missing_files() {
+            let problem = format!("{} found {signature}, but its file is gone", record.label());
+            merge.problems.push(problem);
         }
-        Some(known.unwrap_or(self.records.len() - 1))
+        for found in &gathered.findings {
+            let is_beside = |&index: &usize| gathered.runs[index].folders.contains(found.folder());
+            let beside: Vec<_> = (0..gathered.runs.len()).filter(is_beside).collect();
+            let original = Path::new(&found.facts.original).file_name();
+            let original = original.map(|name| found.folder().join(ORIGINALS).join(name));
+            merge.originals.extend(original);
+            merge.add_finding(found.file.clone(), &beside);
+        }
+        merge
     }
 
     /// `here` are the records beside the file. A lone one made it, even if it died before saying so.
@@ -233,12 +208,6 @@ impl Merge {
                     .trouble()
                     .map(|it| format!("{} {it}", record.label())),
             );
-            for Found { facts, .. } in &record.findings {
-                let (label, signature) = (record.label(), &facts.signature);
-                if !self.findings.contains_key(signature) {
-                    problems.push(format!("{label} found {signature}, but its file is gone"));
-                }
-            }
             let name = random::digest(record.identity().as_bytes());
             record.write(&out.join(RUNS).join(format!("{name:016x}.json")))?;
         }

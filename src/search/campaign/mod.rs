@@ -5,6 +5,7 @@ pub mod baseline;
 mod batch;
 mod feed;
 mod findings;
+pub mod gathered;
 mod generating;
 mod health;
 mod inputs;

@@ -4,7 +4,6 @@
 use super::{
     known::{KnownCause, Recurs},
     predict::{is_valid, predicts},
-    sampler_error::SamplerError,
 };
 use crate::{
     case::{Case, Options, Run, Words, features},
@@ -14,7 +13,10 @@ use crate::{
         judge::{Finding, Kind, Oracle, Verdict},
     },
     model::deviation,
-    search::minimize::{refilled, without_each},
+    search::{
+        minimize::{refilled, without_each},
+        sampler_error::SamplerError,
+    },
 };
 
 /// Past this many runs, minimizing the failure is the quicker way to its cause.

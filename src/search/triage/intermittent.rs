@@ -8,7 +8,7 @@ use crate::{
     case::{Case, CaseFile, FindingFacts},
     device::{
         child::Stop,
-        isolated::{Isolated, Outcome, Trials},
+        isolated::{Frequency, Isolated, Outcome, Trials},
         judge::Kind,
     },
 };
@@ -16,6 +16,8 @@ use std::time::Duration;
 
 /// Trials that measure the rate of an intermittent failure.
 pub const RATE_TRIALS: u32 = 400;
+/// The chance that triage accepts of missing an intermittent failure in the runs of one case.
+pub const MISS: f64 = 1e-3;
 /// With fewer failures than this, the rate is measured for longer. Each fault costs a process.
 const LEAST_FAILURES: u32 = 6;
 const LEAST_FAULTS: u32 = 3;
@@ -59,7 +61,7 @@ pub fn measure(
     }
     Ok(seen.map(|seen| {
         // A driver that wears out fails often, but only after many runs.
-        let is_late = seen.first_failure > trials_to_see(failures, trials);
+        let is_late = seen.first_failure > Frequency { failures, trials }.runs_to_see(MISS);
         let (failures, trials) = if is_late {
             (1, seen.first_failure)
         } else {
@@ -73,11 +75,6 @@ pub fn measure(
     }))
 }
 
-/// Enough trials to see, but for one time in a thousand, what happens at a rate.
-pub fn trials_to_see(failures: u32, trials: u32) -> u32 {
-    (7 * trials).div_ceil(failures.max(1))
-}
-
 /// Makes an intermittent case repeat its launch until one replay shows results that differ.
 pub fn show_instability(device: &mut Isolated, file: &mut CaseFile, rate: &Outcome) {
     let mut repeated = file.case.clone();
@@ -85,8 +82,11 @@ pub fn show_instability(device: &mut Isolated, file: &mut CaseFile, rate: &Outco
         .failures
         .min(rate.trials - rate.failures)
         .max(if rate.varied { rate.failures } else { 0 });
-    repeated.launch.repeats =
-        (2 * trials_to_see(rarer, rate.trials)).clamp(repeated.launch.repeats, 4096);
+    let rarer = Frequency {
+        failures: rarer,
+        trials: rate.trials,
+    };
+    repeated.launch.repeats = rarer.runs_to_see(MISS).clamp(repeated.launch.repeats, 4096);
     while repeated.validate().is_err() && repeated.launch.repeats > 1 {
         repeated.launch.repeats /= 2;
     }

@@ -1,11 +1,11 @@
 //! What is kept of a finding to tell its cause from others, and the signature that names it.
 
-use super::sampler_error::SamplerError;
 use crate::{
     case::{Binding, Case, FindingFacts, Named, Options, Step, features, features::Features},
     device::judge::{Finding, Kind, Mismatch},
     model::deviation::Deviation,
     random,
+    search::sampler_error::SamplerError,
 };
 use serde::{Deserialize, Serialize};
 

@@ -7,7 +7,6 @@ mod investigate;
 mod known;
 mod predict;
 mod reproduce;
-mod sampler_error;
 mod shrink;
 
 pub use {causes::*, evidence::predicted, investigate::*, known::*, reproduce::*, shrink::*};

@@ -1,6 +1,5 @@
 //! Predicting a failure's values from errors in the sampler's settings, and learning such an error.
 
-use super::sampler_error::{SamplerError, change_samplers};
 use crate::{
     case::{Case, Float, Named, Observation, Step},
     device::{
@@ -9,7 +8,10 @@ use crate::{
         judge::{Finding, Kind, Mismatch, Oracle, Verdict},
     },
     model,
-    search::minimize::refilled,
+    search::{
+        minimize::refilled,
+        sampler_error::{SamplerError, change_samplers},
+    },
 };
 
 /// Up to this many errors in one case are tried in every combination.
@@ -24,7 +26,7 @@ pub(super) fn is_valid(oracle: &Oracle, case: &Case) -> bool {
 pub fn predicts(oracle: &Oracle, errors: &[SamplerError], case: &Case, finding: &Finding) -> bool {
     let mut errors = errors.to_vec();
     errors.retain(|error| error.applies_to(case));
-    errors.sort();
+    errors.sort_by_key(|error| error.name());
     errors.dedup();
     let mut left: Vec<&Mismatch> = finding.mismatches.iter().collect();
     if errors.is_empty() || left.is_empty() || finding.kind == Kind::Unstable {

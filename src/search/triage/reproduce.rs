@@ -27,19 +27,6 @@ const SEQUENCE_TRIALS: u32 = 1;
 /// While searching, a call that takes this long counts as hung. The result is confirmed in full.
 const SHORT_TIMEOUT: Duration = Duration::from_millis(250);
 
-/// The runs after which a saved finding that comes and goes counts as gone. They miss it once in
-/// ten thousand times, even if its rate is half of what was measured.
-pub fn trials_for(facts: &FindingFacts) -> Option<Trials> {
-    let most = facts
-        .trials
-        .saturating_mul(19)
-        .div_ceil(facts.failures.max(1));
-    (facts.failures < facts.trials).then_some(Trials {
-        patience: Duration::from_secs(120),
-        ..Trials::until_failure(most)
-    })
-}
-
 /// A case, and how it failed.
 pub(super) type Failing = (Case, Outcome);
 

@@ -3,20 +3,22 @@
 use super::{
     causes::Cause,
     evidence::explains,
-    intermittent::{RATE_TRIALS, measure, show_instability, trials_to_see},
+    intermittent::{MISS, RATE_TRIALS, measure, show_instability},
     known::{KnownCause, Symptom, out_of_reach},
     predict::{is_valid, learn, predicts},
     reproduce::{Failing, RARE_TRIALS, Retester, file_of},
-    sampler_error::SamplerError,
 };
 use crate::{
     case::{Binding, Case, Features, features},
     device::{
         child::Stop,
-        isolated::{Isolated, Outcome, Trials},
+        isolated::{Frequency, Isolated, Outcome, Trials},
         judge::Kind,
     },
-    search::minimize::{Trial, minimize},
+    search::{
+        minimize::{Trial, minimize},
+        sampler_error::SamplerError,
+    },
 };
 use std::time::{Duration, Instant};
 
@@ -105,7 +107,8 @@ fn shrink_in_kind(
         (facts.minimized, facts.confirmed) = (minimized, confirmed);
         facts.acts_as = acts_as.map(|it| it.to_string()).unwrap_or_default();
     }
-    // The repeats that follow are no ingredient.
+    // The cause is described before launches are repeated to show an instability. Otherwise a later
+    // failure would need the `repeats` feature to be recognized.
     let mut cause = Cause::new(file, outcome.finding()?.clone(), outcome.faulted);
     if confirmed && outcome.failures < outcome.trials && symptom.kind.is_about_values()
         || outcome.varied
@@ -211,16 +214,18 @@ impl Triage<'_> {
                 return Ok(false);
             }
             seen = self.measure(timeout)?.or(seen);
-            let (failures, trials) = seen
-                .as_ref()
-                .map_or((1, RATE_TRIALS), |seen| (seen.failures, seen.trials));
+            let once = Frequency {
+                failures: 1,
+                trials: RATE_TRIALS,
+            };
+            let frequency = seen.as_ref().map_or(once, Outcome::frequency);
             // A smaller case fails less often. Asking for several failures keeps luck from
             // leading to one that hardly fails at all.
             let enough_failures = if self.outcome.faulted { 1 } else { 3 };
-            self.trials = match trials_to_see(failures, trials) {
-                most @ ..=1000 => Trials {
+            self.trials = match frequency.runs_to_see(MISS) {
+                most @ ..=2000 => Trials {
                     enough_failures,
-                    ..Trials::until_failure((2 * most).max(200))
+                    ..Trials::until_failure(most.max(200))
                 },
                 most => Trials {
                     most,

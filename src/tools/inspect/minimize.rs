@@ -9,7 +9,7 @@ use crate::{
     model::Profile,
     search::{
         store::{self, Found, shown},
-        triage::{shrink, trials_for},
+        triage::shrink,
     },
     status::Status,
 };
@@ -44,7 +44,7 @@ pub fn minimize(
     }
     let trials = finding
         .as_ref()
-        .and_then(trials_for)
+        .and_then(Trials::to_rule_out)
         .filter(|it| it.most > TRIALS);
     let mut outcome = device.repeat(&case, trials.unwrap_or(Trials::until_failure(TRIALS)))?;
     let status = match &outcome.judgement.verdict {

@@ -5,14 +5,11 @@ use crate::{
     device::{
         child::Stop,
         cuda::code,
-        isolated::{Isolated, Outcome},
+        isolated::{Isolated, Outcome, Trials},
         judge::{Changes, Judgement, Oracle, Tally, Verdict},
     },
     model::Profile,
-    search::{
-        store::{self, shown},
-        triage::trials_for,
-    },
+    search::store::{self, shown},
     status::Status,
 };
 use std::{
@@ -129,7 +126,10 @@ fn run_enough(file: &CaseFile, device: &mut Isolated) -> Result<(Outcome, Option
         )
     };
     let mut doubt = None;
-    if let Some(trials) = facts.and_then(trials_for).filter(|_| passed(&outcome)) {
+    if let Some(trials) = facts
+        .and_then(Trials::to_rule_out)
+        .filter(|_| passed(&outcome))
+    {
         outcome = device.order(case, trials, 2 * device.settings.timeout, recording)?;
         let (made, needed) = (outcome.trials, trials.most);
         doubt = (made < needed)

@@ -7,9 +7,10 @@ use crate::{
     search::{
         campaign::{
             baseline::State,
-            record::{RUNS, Record},
+            gathered::{Gathered, StoredFinding},
+            record::Record,
         },
-        store::{self, DIFFERENCES, ORIGINALS, shown},
+        store,
     },
 };
 use chrono::{DateTime, Utc};
@@ -17,7 +18,7 @@ use std::{
     cmp::Reverse,
     collections::{BTreeMap, BTreeSet},
     fs,
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 #[derive(Default)]
@@ -61,33 +62,21 @@ type Copies = Vec<(PathBuf, CaseFile)>;
 
 impl History {
     pub fn read(folders: &[PathBuf]) -> Self {
-        let (mut history, mut files) = (Self::default(), BTreeMap::<_, Copies>::new());
-        let mut runs = BTreeMap::<String, Record>::new();
-        for folder in folders {
-            if let Err(error) = fs::metadata(folder) {
-                history.problems.push(format!("{}: {error}", shown(folder)));
-                continue;
-            }
-            for path in store::walk(folder, &[ORIGINALS, DIFFERENCES]) {
-                match path.and_then(|path| Stored::read(&path).map(|stored| (path, stored))) {
-                    Ok((_, Stored::Run(record))) => {
-                        let known = runs.entry(record.identity()).or_default();
-                        if known.seconds <= record.seconds {
-                            *known = *record;
-                        }
-                    }
-                    Ok((path, Stored::Finding(signature, file))) => {
-                        let name = path.file_name().unwrap_or_default().to_string_lossy();
-                        let copies = files.entry((name.into_owned(), signature)).or_default();
-                        copies.push((path, *file));
-                    }
-                    Ok((_, Stored::Other)) => {}
-                    Err(problem) => history.problems.push(problem),
-                }
-            }
+        let gathered = Gathered::read(folders);
+        let missing: BTreeSet<_> = gathered.missing_files().map(|(_, name)| name).collect();
+        let problem = |name| format!("a run found {name}, but its file is in none of the folders");
+        let missing: Vec<_> = missing.into_iter().map(problem).collect();
+        let mut history = Self {
+            runs: gathered.runs.into_iter().map(|run| run.record).collect(),
+            findings: Vec::new(),
+            problems: [gathered.problems, missing].concat(),
+        };
+        let mut files = BTreeMap::<_, Copies>::new();
+        for StoredFinding { path, file, facts } in gathered.findings {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let copies = files.entry((name.into_owned(), facts.signature));
+            copies.or_default().push((path, file));
         }
-        history.runs = runs.into_values().collect();
-        history.runs.sort_by_key(|run| run.started);
         let entries = files.into_iter();
         let entries = entries
             .filter_map(|((name, _), copies)| FindingHistory::new(name, copies, &history.runs));
@@ -98,41 +87,7 @@ impl History {
                 Reverse(entry.runs.first().copied()),
             )
         });
-        history.note_missing_files();
         history
-    }
-
-    fn note_missing_files(&mut self) {
-        let found = self.runs.iter().flat_map(|run| &run.findings);
-        let mut missing: BTreeSet<_> = found.map(|found| &found.facts.signature).collect();
-        for entry in &self.findings {
-            missing.remove(&entry.facts.signature);
-        }
-        let problem = |name| format!("a run found {name}, but its file is in none of the folders");
-        self.problems.extend(missing.into_iter().map(problem));
-    }
-}
-
-enum Stored {
-    Run(Box<Record>),
-    Finding(String, Box<CaseFile>),
-    Other,
-}
-
-impl Stored {
-    fn read(path: &Path) -> Result<Self, String> {
-        let is_among_runs = path.parent().is_some_and(|folder| folder.ends_with(RUNS));
-        if is_among_runs && store::has_ending(path, "json") {
-            return Ok(Self::Run(Record::read(path)?.into()));
-        }
-        if !store::has_ending(path, "toml") {
-            return Ok(Self::Other);
-        }
-        let file = CaseFile::read(path).map_err(|error| error.to_string())?;
-        Ok(match &file.finding {
-            Some(facts) => Self::Finding(facts.signature.clone(), file.into()),
-            None => Self::Other,
-        })
     }
 }
 

@@ -25,9 +25,6 @@ impl List {
                 let name = format!("the fetch reads the {name} mip level");
                 self.set(name, "LOD-1", biased(bias + step));
             }
-            self.set("the level bias is ignored", "LOD-2", biased(0.0));
-            let unclamped = clamped([0.0, 15.0]);
-            self.set("the level clamps are ignored", "LOD-2", unclamped);
             for level in 0..layout.levels {
                 let name = format!("the fetch always reads mip level {level}");
                 self.set(name, "LOD-1", clamped([level as f32; 2]));

@@ -55,8 +55,7 @@ pub fn candidates(
     if instruction.op != Op::Load {
         list.missed_steps(state, step, texture);
         list.other_textures(state, texture, lanes);
-        list.address_modes();
-        list.sampler_settings();
+        list.sampler_errors();
     }
     // Many changes of memory give zeros by accident, so the plain account comes before them.
     let zeros = list.add("the fetch returns zeros", Area::Kernel, None);

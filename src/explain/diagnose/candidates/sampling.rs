@@ -2,70 +2,42 @@
 
 use super::list::{Area, List};
 use crate::{
-    case::{Address, Filter, Float, Named, Op, Setting},
-    explain::diagnose::{
-        rule,
-        spell::{AXES, series},
-    },
+    case::{Address, Named, Op, Setting},
+    explain::diagnose::spell::{AXES, series},
+    search::sampler_error::{Change, SamplerError},
 };
 
 impl List {
-    pub(super) fn address_modes(&mut self) {
+    /// Each error of the catalogue that can show in this texture.
+    pub(super) fn sampler_errors(&mut self) {
         let (layout, sampler) = (self.unchanged.bound.layout, self.unchanged.bound.sampler);
-        let axes = layout.shape.axes();
-        // Without normalized coordinates wrap and mirror are clamp, which is tried by that name.
-        let is_distinct = |to: &Address| {
-            sampler.normalized
-                || layout.shape.is_cube()
-                || matches!(to, Address::Clamp | Address::Border)
+        let can_show = |error: &&SamplerError| match error.change() {
+            // Without normalized coordinates wrap and mirror are clamp, which is tried by that name.
+            Change::Replace(_, Address::Wrap | Address::Mirror) => {
+                sampler.normalized || layout.shape.is_cube()
+            }
+            Change::Set(Setting::Seamless(true)) => layout.shape.is_cube(),
+            Change::Set(Setting::LodBias(_)) | Change::LevelClamp(..) => layout.levels > 1,
+            Change::Replace(..) | Change::Set(_) => true,
         };
-        let modes = || Address::ALL.iter().copied();
-        let pairs =
-            || modes().flat_map(|from| modes().filter(is_distinct).map(move |to| (from, to)));
-        for (from, to) in pairs() {
-            let modes = sampler.address.map(|it| if it == from { to } else { it });
-            let name = format!("{from} acts as {to}");
-            self.set(name, rule::of_address(from), Setting::Address(modes));
+        let errors = || SamplerError::ALL.iter().filter(can_show);
+        for error in errors() {
+            self.set(error.effect(), error.rule(), error.setting_of(sampler));
         }
-        for (from, to) in pairs() {
-            let sharing: Vec<_> = (0..axes)
+        for error in errors() {
+            let Change::Replace(from, to) = error.change() else {
+                continue;
+            };
+            let sharing: Vec<_> = (0..layout.shape.axes())
                 .filter(|&axis| sampler.address[axis] == from)
                 .collect();
             for &axis in sharing.iter().filter(|_| sharing.len() > 1) {
                 let mut modes = sampler.address;
                 modes[axis] = to;
-                let name = format!("{from} acts as {to} on {} alone", AXES[axis]);
-                self.set(name, rule::of_address(from), Setting::Address(modes));
+                let name = format!("{} on {} alone", error.effect(), AXES[axis]);
+                self.set(name, error.rule(), Setting::Address(modes));
             }
         }
-        let black = Setting::Border([Float::ZERO; 4]);
-        self.set("the border colour is taken as zero", "ADR-5", black);
-    }
-
-    pub(super) fn sampler_settings(&mut self) {
-        let (layout, sampler) = (self.unchanged.bound.layout, self.unchanged.bound.sampler);
-        for (other, rule) in [(Filter::Point, "FLT-2"), (Filter::Linear, "FLT-1")] {
-            let name = format!("the {} filter acts as {other}", sampler.filter);
-            self.set(name, rule, Setting::Filter(other));
-            let name = format!("the {} mip filter acts as {other}", sampler.mip_filter);
-            self.set(name, "LOD-3", Setting::MipFilter(other));
-        }
-        let flags = [
-            ("ADR-2", Setting::Normalized as fn(bool) -> Setting),
-            ("FMT-7", Setting::ReadAsInteger),
-            ("FMT-11", Setting::Srgb),
-            ("CUBE-3", Setting::Seamless),
-            ("LOD-5", Setting::DisableTrilinearOptimization),
-        ];
-        for (rule, flag) in flags {
-            for (setting, state) in [(flag(false), "off"), (flag(true), "on")] {
-                if setting != Setting::Seamless(true) || layout.shape.is_cube() {
-                    let name = format!("the {} flag acts as {state}", setting.key());
-                    self.set(name, rule, setting);
-                }
-            }
-        }
-        self.set("anisotropy is ignored", "LOD-7", Setting::Anisotropy(0));
     }
 
     pub(super) fn coordinates(&mut self) {

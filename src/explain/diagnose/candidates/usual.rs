@@ -6,10 +6,9 @@ use super::{
     suspect::{Print, Suspect, Suspects},
 };
 use crate::{
-    case::{
-        Address, Bound, Filter, Float, Layout, Named, Point, Resource, Sampler, Setting, Stored,
-    },
+    case::{Address, Bound, Float, Layout, Named, Point, Resource, Sampler, Setting, Stored},
     explain::diagnose::spell::{AXES, Number},
+    search::sampler_error::{Change, SamplerError},
     text::only_if,
 };
 use std::rc::Rc;
@@ -232,14 +231,16 @@ impl Suspects {
         }
     }
 
-    /// Every other change of one setting, among the values that programs use.
+    /// Every other change of one setting: the catalogue's, and the numbers that programs use.
     fn other_settings(&mut self, reported: [f32; 4]) {
         let Bound {
             layout, sampler, ..
         } = self.unchanged.bound;
-        for &filter in Filter::ALL {
-            self.set(Setting::Filter(filter), "");
-            self.set(Setting::MipFilter(filter), "");
+        for error in SamplerError::ALL {
+            // Address modes and level clamps are tried below, in every combination.
+            if let Change::Set(setting) = error.change() {
+                self.set(setting, "");
+            }
         }
         let mode = |number: usize| Address::ALL[number % 4];
         let mut modes: Vec<_> = (0..64)
@@ -253,17 +254,10 @@ impl Suspects {
         modes
             .into_iter()
             .for_each(|modes| self.set(Setting::Address(modes), ""));
-        self.set(Setting::Normalized(!sampler.normalized), "");
-        self.set(Setting::Srgb(!sampler.srgb), "");
-        self.set(Setting::Seamless(!sampler.seamless), "");
-        self.set(
-            Setting::DisableTrilinearOptimization(!sampler.disable_trilinear_optimization),
-            "",
-        );
-        for color in [[0.0; 4], [1.0; 4], reported] {
+        for color in [[1.0; 4], reported] {
             self.set(Setting::Border(color.map(Float::new)), "");
         }
-        (0..=16).for_each(|ratio| self.set(Setting::Anisotropy(ratio), ""));
+        (1..=16).for_each(|ratio| self.set(Setting::Anisotropy(ratio), ""));
         let levels = 0..if layout.levels > 1 { layout.levels } else { 0 };
         for (least, most) in levels
             .clone()
