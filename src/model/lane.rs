@@ -1,10 +1,10 @@
 //! Both oracles for one fetch on one texture: from a point to what it may return.
 
 use super::{
-    deviation::{self, ChangeUnit},
+    deviation::{self, ChangeUnit, Deviations},
     documented::{self, Allowed},
     hopper,
-    profile::{Grade, Profile},
+    profile::Grade,
 };
 use crate::case::{Fetch, Mask, Op, Point, Source, UNWRITTEN};
 use std::{
@@ -21,7 +21,8 @@ pub(super) struct Lane<'a> {
     pub source: Source<'a>,
     hopper: OnceCell<hopper::Unit<'a>>,
     documented: OnceCell<documented::Unit<'a>>,
-    pub may_deviate: bool,
+    /// The known deviations that its results can show.
+    pub possible: Deviations,
     /// What a known deviation makes of the unit.
     pub change_unit: ChangeUnit,
     /// Hopper's answer for each point, kept only when points are read more than once.
@@ -39,8 +40,10 @@ impl<'a> Lane<'a> {
             sets: OnceCell::new(),
             documented: OnceCell::new(),
             change_unit: |unit| unit,
-            may_deviate: fetch.instruction.op != Op::Load
-                && deviation::possible(&source, &fetch.instruction),
+            possible: match fetch.instruction.op {
+                Op::Load => Deviations::NONE,
+                _ => deviation::possible(&source, &fetch.instruction),
+            },
             answers: vec![Cell::new(None); if rereads { fetch.point_count() } else { 0 }],
         }
     }
@@ -48,6 +51,10 @@ impl<'a> Lane<'a> {
     pub fn hopper(&self) -> &hopper::Unit<'a> {
         let unit = || hopper::Unit::new(self.source, self.fetch.instruction);
         self.hopper.get_or_init(|| (self.change_unit)(unit()))
+    }
+
+    pub fn may_deviate(&self) -> bool {
+        !self.possible.is_empty()
     }
 
     pub fn used(&self) -> Mask {
@@ -72,18 +79,34 @@ impl<'a> Lane<'a> {
         })
     }
 
-    /// Hopper's other answers, for the rare fetch that depends on its neighbours in the warp.
-    pub fn in_other_lanes(&self, index: usize) -> Vec<[u32; 4]> {
-        hopper::Unit::in_other_lanes(
-            self.source,
-            self.fetch.instruction,
-            &self.fetch.point(index),
-        )
+    /// Every answer that Hopper can give under a driver that has mended these deviations. There is
+    /// more than one for the rare fetch that depends on its neighbours in the warp.
+    pub fn answers(&self, index: usize, mended: Deviations) -> Vec<[u32; 4]> {
+        if self.is_load() || (self.hopper().orders() == 1 && (mended & self.possible).is_empty()) {
+            return vec![self.answer(index)];
+        }
+        let operands = (self.source, self.fetch.instruction, self.fetch.point(index));
+        let (source, instruction, point) = deviation::mend(mended, operands);
+        let mut unit = (self.change_unit)(hopper::Unit::new(source, instruction));
+        let in_order = |order| {
+            unit.take_order(order);
+            self.fetch.leaves(index, || unit.fetch(&point))
+        };
+        let mut answers: Vec<_> = (0..self.hopper().orders()).map(in_order).collect();
+        answers.sort_unstable();
+        answers.dedup();
+        answers
     }
 
-    fn fits_another_lane(&self, index: usize, words: [u32; 4]) -> bool {
-        let mut others = self.in_other_lanes(index).into_iter();
-        others.any(|other| self.fetch.leaves(index, || other) == words)
+    /// Whether the words that stand for no stored channel are as documented. Not even a fetch from
+    /// the wrong memory changes those.
+    pub fn has_right_absent_channels(&self, index: usize, words: [u32; 4]) -> bool {
+        let stored = match self.fetch.instruction.op {
+            Op::Gather => 4,
+            _ => self.source.layout.viewed_format(self.source.view).1 as usize,
+        };
+        let allowed = self.allowed(index, None);
+        (stored..4).all(|word| allowed.word(word).contains(words[word]))
     }
 
     fn load(&self, point: &Point) -> [u32; 4] {
@@ -124,15 +147,16 @@ impl<'a> Lane<'a> {
         for (word, value) in words.iter_mut().enumerate().take(count) {
             *value = allowed.word(word).only()?;
         }
-        (!self.may_deviate).then_some(words)
+        (!self.may_deviate()).then_some(words)
     }
 
-    fn grade_by_documents(&self, index: usize, words: [u32; 4]) -> Grade {
+    pub fn grade_by_documents(&self, index: usize, words: [u32; 4]) -> Grade {
         let (allowed, used) = (self.allowed(index, Some(words)), self.used());
         if !allowed.contains(words, 4) {
             let (point, instruction) = (self.fetch.point(index), &self.fetch.instruction);
-            let named = (self.may_deviate && !self.fetch.skips(index) && used.keep(words) == words)
-                .then(|| deviation::explains(&self.source, instruction, &point, words, used));
+            let named =
+                (self.may_deviate() && !self.fetch.skips(index) && used.keep(words) == words)
+                    .then(|| deviation::explains(&self.source, instruction, &point, words, used));
             named
                 .flatten()
                 .map_or(Grade::Wrong, |deviation| Grade::Deviates {
@@ -147,25 +171,6 @@ impl<'a> Lane<'a> {
             Grade::Exact
         } else {
             Grade::Bounded
-        }
-    }
-
-    pub fn grade(&self, profile: Profile, index: usize, words: [u32; 4]) -> Grade {
-        if profile == Profile::Documented {
-            return self.grade_by_documents(index, words);
-        }
-        let same = self.answer(index) == words;
-        if same && !self.may_deviate {
-            return Grade::Exact;
-        }
-        match self.grade_by_documents(index, words) {
-            Grade::Deviates { deviation, .. } if same => Grade::Deviates {
-                deviation,
-                exact: true,
-            },
-            _ if same => Grade::Exact,
-            _ if self.fits_another_lane(index, words) => Grade::Bounded,
-            grade => profile.unlike_hopper(grade),
         }
     }
 }

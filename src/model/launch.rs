@@ -1,7 +1,7 @@
 //! Both oracles for a whole launch: from an output slot to what it may hold.
 
 use super::{
-    deviation::{self, Deviation},
+    deviation::{self, Deviation, Deviations},
     documented::{Allowed, Bounds},
     lane::Lane,
     profile::{Grade, Profile},
@@ -10,6 +10,9 @@ use crate::case::{
     Arithmetic, Case, Fetch, Instruction, Point, Points, Read, Schedule, Source, State, UNWRITTEN,
     Words,
 };
+
+/// A sum of fetches that has more right answers than this is held to the documents alone.
+const MOST_ANSWERS: usize = 256;
 
 pub struct LaunchModel<'a> {
     state: &'a State<'a>,
@@ -116,7 +119,7 @@ impl<'a> LaunchModel<'a> {
         let lane = &self.lanes[0][0];
         let (fetch, used) = (lane.fetch, lane.fetch.used as usize);
         let is_whole = fetch.form.guard.is_none() && lane.used() == used.into();
-        if lane.may_deviate
+        if lane.may_deviate()
             || !is_whole
             || lane.is_load()
             || words.len() != fetch.point_count() * used
@@ -158,12 +161,61 @@ impl<'a> LaunchModel<'a> {
             let lane = Some(self.lane(&read)).filter(|lane| !lane.is_load())?;
             return Some(lane.allowed(read.point, None).into_owned());
         };
+        (self.possible(slot).is_empty()).then(|| self.bounds(math, slot))
+    }
+
+    /// What the documents allow after the kernel's arithmetic, if no fetch deviates.
+    fn bounds(&self, math: Arithmetic, slot: usize) -> Allowed {
         let mut bounds = Bounds::new(math);
         for read in self.schedule.slot_reads(slot) {
-            let lane = Some(self.lane(&read)).filter(|lane| !lane.may_deviate)?;
-            bounds.take(&lane.allowed(read.point, None), read.trip);
+            bounds.take(&self.lane(&read).allowed(read.point, None), read.trip);
         }
-        Some(bounds.allowed())
+        bounds.allowed()
+    }
+
+    /// The known deviations that the fetches of a slot can show.
+    fn possible(&self, slot: usize) -> Deviations {
+        let reads = self.schedule.slot_reads(slot);
+        reads.fold(Deviations::NONE, |all, it| all | self.lane(&it).possible)
+    }
+
+    /// Everything that Hopper can leave in a slot under a driver that has mended these deviations,
+    /// in rising order, unless that is too much to list.
+    fn answers(&self, slot: usize, mended: Deviations) -> Option<Vec<[u32; 4]>> {
+        let Some(math) = self.case.kernel.arithmetic else {
+            let read = self.first_read(slot);
+            return Some(self.lane(&read).answers(read.point, mended));
+        };
+        let mut sums = vec![Arithmetic::START];
+        for read in self.schedule.slot_reads(slot) {
+            let fetched = self.lane(&read).answers(read.point, mended);
+            let with_each = |&sum| fetched.iter().map(move |&it| math.take(sum, it, read.trip));
+            sums = sums.iter().flat_map(with_each).collect();
+            sums.sort_unstable();
+            sums.dedup();
+            if sums.len() > MOST_ANSWERS {
+                return None;
+            }
+        }
+        Some(sums)
+    }
+
+    /// [`Self::answers`] under each driver that could be, starting with the one that was measured.
+    fn answers_by_driver(&self, slot: usize) -> impl Iterator<Item = Option<Vec<[u32; 4]>>> {
+        let drivers = self.possible(slot).subsets().into_iter();
+        drivers.map(move |mended| self.answers(slot, mended))
+    }
+
+    /// Whether a slot has more than one right answer on one device, so that two launches may differ.
+    pub fn depends_on_lanes(&self, slot: usize) -> bool {
+        (self.answers_by_driver(slot)).any(|answers| answers.is_none_or(|it| it.len() > 1))
+    }
+
+    /// Whether mending a known deviation would change what a slot holds.
+    pub fn depends_on_driver(&self, slot: usize) -> bool {
+        let mut by_driver = self.answers_by_driver(slot);
+        let measured = by_driver.next();
+        by_driver.any(|answers| Some(answers) != measured)
     }
 
     /// Makes a slot's words comparable: after arithmetic, any NaN stands for a NaN.
@@ -186,24 +238,29 @@ impl<'a> LaunchModel<'a> {
     /// What is known to be able to leave these words in a slot. A stray comes first, since a race
     /// counts on some devices only.
     pub fn stray_or_race(&self, slot: usize, words: [u32; 4]) -> Option<Deviation> {
-        self.stray(slot).or_else(|| {
+        let (read, math) = (self.first_read(slot), self.case.kernel.arithmetic);
+        let could_stray = |_: &Deviation| match math {
+            // A sum starts as unwritten memory does, and straying fetches may add only zeros to it.
+            Some(math) => words[0] != UNWRITTEN || math.accumulate,
+            None => {
+                let lane = self.lane(&read);
+                words[0] != UNWRITTEN && lane.has_right_absent_channels(read.point, words)
+            }
+        };
+        self.stray(slot).filter(could_stray).or_else(|| {
             deviation::races(self.case).find_map(|(deviation, race)| {
-                let (.., point) = self.first_fetch(slot);
-                (race.explains)(self.answer(slot), self.settle(words), &point).then_some(deviation)
+                let (source, instruction, point) = self.first_fetch(slot);
+                (race.explains)(&source, &instruction, &point, words).then_some(deviation)
             })
         })
     }
 
     /// `words` is padded with zeros.
     pub fn grade(&self, profile: Profile, slot: usize, words: [u32; 4]) -> Grade {
-        // Straying fetches may add only zeros to a sum. Nothing else excuses an unwritten word.
-        let excuse = || match (words[0], self.case.kernel.arithmetic) {
-            (UNWRITTEN, Some(math)) if math.accumulate => self.stray(slot),
-            (UNWRITTEN, _) => None,
-            _ => self.stray_or_race(slot, words),
-        };
-        match self.grade_by_oracle(profile, slot, words) {
-            Grade::Wrong | Grade::Inexact | Grade::Differs if let Some(deviation) = excuse() => {
+        match self.grade_by_oracle(profile, slot, self.settle(words)) {
+            Grade::Wrong | Grade::Inexact | Grade::Differs
+                if let Some(deviation) = self.stray_or_race(slot, words) =>
+            {
                 Grade::Deviates {
                     deviation,
                     exact: false,
@@ -214,23 +271,37 @@ impl<'a> LaunchModel<'a> {
     }
 
     fn grade_by_oracle(&self, profile: Profile, slot: usize, words: [u32; 4]) -> Grade {
-        if self.case.kernel.arithmetic.is_some() {
-            return self.grade_arithmetic(profile, slot, self.settle(words));
+        if profile == Profile::Documented {
+            return self.grade_by_documents(slot, words);
         }
-        let read = self.first_read(slot);
-        self.lane(&read).grade(profile, read.point, words)
-    }
-
-    fn depends_on_lanes(&self, slot: usize) -> bool {
-        let mut reads = self.schedule.slot_reads(slot);
-        reads.any(|read| !self.lane(&read).in_other_lanes(read.point).is_empty())
-    }
-
-    fn grade_arithmetic(&self, profile: Profile, slot: usize, words: [u32; 4]) -> Grade {
-        if profile != Profile::Documented && self.answer(slot) == words {
+        let (is_usual, math) = (self.answer(slot) == words, self.case.kernel.arithmetic);
+        if is_usual && (math.is_some() || !self.lane(&self.first_read(slot)).may_deviate()) {
             return Grade::Exact;
         }
-        let grade = match self.promised(slot) {
+        let by_documents = self.grade_by_documents(slot, words);
+        let is_among = |answers: Option<Vec<_>>| answers.is_some_and(|it| it.contains(&words));
+        if is_usual || self.answers_by_driver(slot).any(is_among) {
+            return match by_documents {
+                Grade::Deviates { deviation, .. } => Grade::Deviates {
+                    deviation,
+                    exact: true,
+                },
+                _ => Grade::Exact,
+            };
+        }
+        match profile.unlike_hopper(by_documents) {
+            Grade::Inexact if self.has_unknown_bits(slot) => by_documents,
+            Grade::Inexact if self.suits_a_mended_driver(slot, words) => Grade::Bounded,
+            grade => grade,
+        }
+    }
+
+    fn grade_by_documents(&self, slot: usize, words: [u32; 4]) -> Grade {
+        if self.case.kernel.arithmetic.is_none() {
+            let read = self.first_read(slot);
+            return self.lane(&read).grade_by_documents(read.point, words);
+        }
+        match self.promised(slot) {
             Some(promised) if promised == words => Grade::Exact,
             Some(_) => Grade::Wrong,
             None => match self.allowed(slot) {
@@ -238,10 +309,22 @@ impl<'a> LaunchModel<'a> {
                 Some(allowed) if !allowed.is_anything(self.schedule.width()) => Grade::Bounded,
                 _ => Grade::Open,
             },
-        };
-        match profile.unlike_hopper(grade) {
-            Grade::Inexact | Grade::Differs if self.depends_on_lanes(slot) => grade,
-            grade => grade,
         }
+    }
+
+    /// Whether Hopper's bits for a slot were never measured, or are too many to list.
+    fn has_unknown_bits(&self, slot: usize) -> bool {
+        deviation::refuses(self.case) || self.answers_by_driver(slot).any(|it| it.is_none())
+    }
+
+    /// A driver may mend a deviation in another way than ours, which rounds differently. So where a
+    /// deviation decides the result, any that keeps within a documented bound is right too.
+    fn suits_a_mended_driver(&self, slot: usize, words: [u32; 4]) -> bool {
+        let allowed = || match self.case.kernel.arithmetic {
+            Some(math) => Some(self.bounds(math, slot)),
+            None => self.allowed(slot),
+        };
+        let holds = |it: Allowed| it.contains(words, 4) && !it.is_anything(self.schedule.width());
+        self.depends_on_driver(slot) && allowed().is_some_and(holds)
     }
 }

@@ -37,7 +37,7 @@ impl Profile {
 /// How one output slot fares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grade {
-    /// The one right answer.
+    /// The one right answer, or one of the few that Hopper has.
     Exact,
     /// Within a bound.
     Bounded,

@@ -4,14 +4,15 @@ mod changes;
 mod condense;
 mod differences;
 mod dumps;
+mod mended;
 #[cfg(test)]
 mod tests;
 mod values;
 mod verdict;
 
 pub use {
-    changes::Changes, condense::condense, differences::Differences, values::describe_expected,
-    verdict::*,
+    changes::Changes, condense::condense, differences::Differences, mended::Mended,
+    values::describe_expected, verdict::*,
 };
 
 use crate::{
@@ -19,11 +20,12 @@ use crate::{
     device::driver::code,
     model::{
         Profile,
-        deviation::{self, Deviation},
+        deviation::{self, Deviation, Deviations},
         documented,
     },
 };
 use serde::{Deserialize, Serialize};
+use values::Values;
 
 /// What results are held against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,9 +60,14 @@ impl Oracle {
             return Judgement {
                 verdict: Verdict::Misuse(misuse),
                 tallies: Vec::new(),
+                shown: Deviations::NONE,
             };
         }
-        let (from_values, tallies) = self.judge_values(case, observation);
+        let Values {
+            verdict: from_values,
+            tallies,
+            mut shown,
+        } = self.judge_values(case, observation);
         let from_failure = observation
             .failure
             .iter()
@@ -77,7 +84,12 @@ impl Oracle {
         let verdicts = from_failure
             .chain(from_values)
             .chain(from_getters)
-            .chain(nothing);
+            .chain(nothing)
+            .inspect(|verdict| {
+                if let Verdict::KnownDeviation(deviation, _) = verdict {
+                    shown.insert(*deviation);
+                }
+            });
         let verdict = match verdicts.min_by_key(urgency) {
             Some(Verdict::KnownDeviation(deviation, finding)) if self.raises_deviations => {
                 Verdict::Finding(Finding {
@@ -87,31 +99,32 @@ impl Oracle {
             }
             other => other.unwrap_or(Verdict::Pass),
         };
-        Judgement { verdict, tallies }
+        Judgement {
+            verdict,
+            tallies,
+            shown,
+        }
     }
 
     /// A case that this one may act as explains a finding only if it explains every result.
-    fn judge_values(&self, case: &Case, seen: &Observation) -> (Option<Verdict>, Vec<Tally>) {
+    fn judge_values(&self, case: &Case, seen: &Observation) -> Values {
         let judge = |case: &Case| {
-            let (verdict, tallies) = values::judge(self.profile, self.capability, case, &seen.runs);
-            (
-                dumps::judge(case, &seen.dumps)
-                    .map(Verdict::Finding)
-                    .or(verdict),
-                tallies,
-            )
+            let mut values = values::judge(self.profile, self.capability, case, &seen.runs);
+            let in_memory = dumps::judge(case, &seen.dumps).map(Verdict::Finding);
+            values.verdict = in_memory.or(values.verdict);
+            values
         };
-        let (verdict, tallies) = judge(case);
-        if let Some(Verdict::Finding(finding)) = &verdict {
+        let own = judge(case);
+        if let Some(Verdict::Finding(finding)) = &own.verdict {
             for (deviation, other) in deviation::rewritten(case) {
-                let (verdict, tallies) = judge(&other);
-                if let None | Some(Verdict::KnownDeviation(..)) = verdict {
-                    let named = Verdict::KnownDeviation(deviation, finding.clone());
-                    return (Some(named), tallies);
+                let values = judge(&other);
+                if let None | Some(Verdict::KnownDeviation(..)) = values.verdict {
+                    let verdict = Some(Verdict::KnownDeviation(deviation, finding.clone()));
+                    return Values { verdict, ..values };
                 }
             }
         }
-        (verdict, tallies)
+        own
     }
 }
 

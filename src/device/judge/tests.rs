@@ -1,7 +1,9 @@
 //! The rules that decide a verdict, on observations that are written down.
 
 use super::{Kind, Oracle, Verdict};
-use crate::case::{Binding, Case, Environment, Failure, Observation, Readback, Run, Words};
+use crate::case::{
+    Binding, Case, CaseFile, Environment, Failure, Observation, Readback, Run, Words,
+};
 use crate::model::Profile;
 use {Binding::*, Kind::*};
 
@@ -139,4 +141,78 @@ fn a_wrong_getter_outranks_a_known_deviation() {
         outcome(oracle(None, "sm_90"), DEVIATING, &seen),
         "wrong-value"
     );
+}
+
+fn two_right_answers() -> (Case, Observation) {
+    let file = CaseFile::parse(include_str!("../../../tests/data/two-right-answers.toml")).unwrap();
+    (file.case, file.observed.unwrap().observation)
+}
+
+#[test]
+fn two_launches_may_differ_only_between_the_sums_that_lanes_give() {
+    let (case, recorded) = two_right_answers();
+    for (asked, arch) in [
+        (None, "sm_90"),
+        (None, "sm_86"),
+        (Some(Profile::Documented), "sm_90"),
+    ] {
+        for binding in [Reference, Object] {
+            let mut seen = recorded.clone();
+            seen.runs[1].binding = binding;
+            assert_eq!(
+                oracle(asked, arch).judge(&case, &seen).verdict,
+                Verdict::Pass
+            );
+
+            // Result 0 has one right answer, and result 11 has no third.
+            for slot in [0, 11]
+                .into_iter()
+                .filter(|&it| it == 0 || (asked, arch) == (None, "sm_90"))
+            {
+                let mut seen = seen.clone();
+                if let Words::All(words) = &mut seen.runs[1].words {
+                    words[4 * slot] -= 0x2000;
+                }
+                assert_eq!(
+                    oracle(asked, arch).judge(&case, &seen).verdict.name(),
+                    "finding"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_simulator_gives_each_right_answer_and_all_of_them_pass() {
+    let (mut plain, _) = two_right_answers();
+    plain.launch.repeats = 40;
+    let summed: Case = format!(
+        "{}\n[kernel]\nprecision = 'f32'\naccumulate = true\ntaps = 12",
+        plain.to_toml()
+    )
+    .parse()
+    .unwrap();
+    let racing: Case = "version = 1
+        texture = { resource = 'array', format = 'u32', extent = [1], surface = true, values = [0] }
+        fetch = { at = [0.5] }
+        step = [{ do = 'fetch' }, { do = 'surface', instruction = 'sust.b.1d.b32.zero', at = [[0], [0]], values = [[1], [2]] }]"
+        .parse()
+        .unwrap();
+    let mut runner = crate::testing::simulator("");
+    for case in [plain, summed, racing] {
+        let mut answers = Vec::new();
+        for _ in 0..20 {
+            let seen = runner.run(&case);
+            assert_eq!(
+                crate::testing::verdict(&runner, &case, &seen),
+                Verdict::Pass
+            );
+            answers.push(seen.dumps.last().unwrap_or(&seen.runs[0]).words.clone());
+        }
+        assert!(
+            answers.iter().any(|it| *it != answers[0]),
+            "{}",
+            case.to_toml()
+        );
+    }
 }

@@ -3,7 +3,10 @@
 use super::{Finding, Kind, Mismatch, Tally, Verdict};
 use crate::{
     case::{Binding, Case, Run, State, spell_words},
-    model::{self, Grade, LaunchModel, Profile, deviation::Deviation},
+    model::{
+        self, Grade, LaunchModel, Profile,
+        deviation::{Deviation, Deviations},
+    },
     text::only_if,
 };
 use std::collections::HashSet;
@@ -46,6 +49,16 @@ impl Expectation<'_, '_> {
         let fits = run.binding == Binding::Reference && deviant != usual && (exact || differs());
         fits.then_some(Grade::Deviates { deviation, exact })
     }
+
+    /// Whether a sound device can leave both of these in a slot, in two launches. A driver may have
+    /// mended a deviation for one binding alone.
+    fn allows_both(&self, slot: usize, [one, other]: [Seen; 2]) -> bool {
+        let (model, bindings_differ) = (self.model, one.1.binding != other.1.binding);
+        let is_right = |seen: Seen| !model.grade(self.profile, slot, seen.2).is_rejected();
+        is_right(one)
+            && is_right(other)
+            && (model.depends_on_lanes(slot) || (bindings_differ && model.depends_on_driver(slot)))
+    }
 }
 
 #[derive(Default)]
@@ -58,16 +71,20 @@ struct Review {
     unlike_object: Evidence,
     objects_erred: bool,
     deviation: Option<(Deviation, Evidence)>,
+    shown: Deviations,
     tallies: Vec<Tally>,
 }
 
-/// Returns what is amiss, if anything, and a tally for each fetch.
-pub fn judge(
-    profile: Profile,
-    capability: u32,
-    case: &Case,
-    runs: &[Run],
-) -> (Option<Verdict>, Vec<Tally>) {
+/// What the launches of a case come to.
+pub struct Values {
+    /// What is amiss, if anything.
+    pub verdict: Option<Verdict>,
+    /// One for each fetch.
+    pub tallies: Vec<Tally>,
+    pub shown: Deviations,
+}
+
+pub fn judge(profile: Profile, capability: u32, case: &Case, runs: &[Run]) -> Values {
     let mut review = Review {
         capability,
         tallies: vec![Tally::default(); case.fetches.len()],
@@ -78,8 +95,11 @@ pub fn judge(
             review.launch(profile, model, runs, step)
         });
     }
-    let tallies = std::mem::take(&mut review.tallies);
-    (review.verdict(profile, case), tallies)
+    Values {
+        tallies: std::mem::take(&mut review.tallies),
+        shown: review.shown,
+        verdict: review.verdict(profile, case),
+    }
 }
 
 impl Review {
@@ -125,8 +145,11 @@ impl Review {
                     .or(model.stray_or_race(slot, theirs));
                 let raced = raced.is_some_and(|race| race.counts_on(self.capability));
                 let deviates = expectation.reference_deviates(run, slot, got).is_some();
-                if !(raced || (deviates && lead_index == index)) {
-                    let both = [(index, run, got), (other_index, other, theirs)];
+                let both = [(index, run, got), (other_index, other, theirs)];
+                if !(raced
+                    || (deviates && lead_index == index)
+                    || expectation.allows_both(slot, both))
+                {
                     evidence.add(|| blame(profile, model, slot, both));
                 }
             }
@@ -150,6 +173,9 @@ impl Review {
                 }
                 grade => grade,
             };
+            if let Grade::Deviates { deviation, .. } = grade {
+                self.shown.insert(deviation);
+            }
             let fetch = several.then(|| model.first_read(slot).fetch);
             let tally = &mut tallies[fetch.unwrap_or(0)];
             match grade {

@@ -2,7 +2,7 @@
 
 use crate::{
     case::{Binding, Bits, Failure, Misuse, Observation, Readback, named_enum},
-    model::deviation::Deviation,
+    model::deviation::{Deviation, Deviations},
 };
 use serde::{Deserialize, Serialize};
 use std::ops::AddAssign;
@@ -168,6 +168,8 @@ pub struct Judgement {
     pub verdict: Verdict,
     /// One for each of the case's fetches, or none if nothing was judged.
     pub tallies: Vec<Tally>,
+    /// The known deviations that were seen, with those that break no rule and so pass.
+    pub shown: Deviations,
 }
 
 impl Judgement {

@@ -128,12 +128,15 @@ impl Context {
         });
         let CopyEnds {
             from, to, repeat, ..
-        } = deviation::copy_ends(CopyEnds {
-            from: given[0],
-            to: given[1],
-            row_bytes: copy.row_bytes,
-            repeat: Default::default(),
-        });
+        } = deviation::copy_ends(
+            CopyEnds {
+                from: given[0],
+                to: given[1],
+                row_bytes: copy.row_bytes,
+                repeat: Default::default(),
+            },
+            self.pose.mended,
+        );
         for ((end, given), taken) in ends.iter_mut().zip(given).zip([from, to]) {
             end.start -= given.x_bytes - taken.x_bytes;
             end.slice = if taken.ignores_height {

@@ -68,7 +68,7 @@ pub fn sampler(settings: &TextureDesc) -> CuResult<Sampler> {
 /// Ranges past the end are accepted here, as by NVIDIA's driver, and refused at a launch.
 pub fn view(descriptor: &ViewDesc, layout: &Layout) -> CuResult<View> {
     let view = decode::view(descriptor).ok_or(INVALID_VALUE)?;
-    let (format, channels) = view.format.ok_or(INVALID_VALUE)?;
+    let (format, channels) = view.format.unwrap_or((layout.format, layout.channels));
     if !layout.resource.is_array() {
         return Ok(view);
     }

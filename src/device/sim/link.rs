@@ -9,6 +9,7 @@ use super::{
     pointer::{In, Out},
     ptx, require,
 };
+use crate::model::deviation::Deviation;
 use crate::{
     case::Load,
     device::cuda::{abi::JIT_INPUT_PTX, code},
@@ -108,7 +109,8 @@ impl Context {
 
     pub fn function_of_kernel(&self, function: Out<u64>, kernel: u64) -> CuResult {
         let found: &Function = self.functions.get(kernel)?;
-        require(found.links()).or(Err(code::NOT_FOUND))?;
+        require(found.links() || !self.pose.has(Deviation::QueryNotFound))
+            .or(Err(code::NOT_FOUND))?;
         function.write(kernel)
     }
 }

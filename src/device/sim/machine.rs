@@ -8,7 +8,7 @@ use super::{
     ptx::{Access, Op, Program, Register, special},
     sampling::Sampling,
 };
-use crate::device::cuda::code;
+use crate::{device::cuda::code, random::Random};
 use typed_arena::Arena;
 
 pub const WARP: u32 = 32;
@@ -29,8 +29,13 @@ pub fn run(
     let snapshots = Arena::new();
     let program = &function.compiled.program;
     let start = program.routines[function.routine].ops.start;
+    // Where a GPU has more than one right answer, each launch draws its own. The same calls in
+    // another process draw the same, so that a seeded test stays repeatable.
+    context.history.launches += 1;
+    let mut luck = Random::new(context.history.launches);
+    let reverses = !program.surface_sites.is_empty() && luck.one_in(2);
     let mut machine = Machine {
-        sampling: Sampling::new(&snapshots, &function.compiled, context.faults),
+        sampling: Sampling::new(&snapshots, &function.compiled, context.faults, luck),
         context,
         program,
         returns: Vec::new(),
@@ -40,12 +45,16 @@ pub fn run(
     };
     set(&mut registers, special::NTID, grid.threads);
     set(&mut registers, special::NCTAID, grid.blocks);
-    let threads: Vec<_> = positions(grid.threads).collect();
+    let mut threads: Vec<_> = positions(grid.threads).enumerate().collect();
+    // Of stores that race, the last to run wins.
+    if reverses {
+        threads.reverse();
+    }
     for block @ [x, y, z] in positions(grid.blocks) {
         let multiprocessor = (x + y * (grid.blocks[0] % MULTIPROCESSORS) + z) % MULTIPROCESSORS;
         set(&mut registers, special::CTAID, block);
         registers[special::SMID] = multiprocessor.into();
-        for (number, &thread) in threads.iter().enumerate() {
+        for &(number, thread) in &threads {
             let lane = number as u32 % WARP;
             set(&mut registers, special::TID, thread);
             registers[special::LANEID] = lane.into();

@@ -2,8 +2,9 @@
 
 use super::{CuResult, require};
 use crate::{
-    case::{Layout, Sampler},
+    case::{Layout, Named, Sampler},
     device::cuda::{code, encode},
+    model::deviation::{Deviation, Deviations},
 };
 use std::fs::File;
 
@@ -26,6 +27,8 @@ pub struct Pose {
     pub exclusive: bool,
     /// Whether `cuGetProcAddress` is the only way to the other functions.
     pub hides_symbols: bool,
+    /// The known deviations that this driver no longer has.
+    pub mended: Deviations,
 }
 
 impl Default for Pose {
@@ -37,6 +40,7 @@ impl Default for Pose {
             mps: false,
             exclusive: false,
             hides_symbols: false,
+            mended: Deviations::NONE,
         }
     }
 }
@@ -63,10 +67,19 @@ impl Pose {
                 ("exclusive", ..) => pose.exclusive = true,
                 ("proc-address", ..) => pose.hides_symbols = true,
                 ("stubs", ..) => rest.push(STUBS),
+                _ if let Some(name) = entry.strip_prefix("mended-") => {
+                    let unknown = || format!("there is no known deviation `{name}` to mend");
+                    (pose.mended).insert(Deviation::from_name(name).ok_or_else(unknown)?)
+                }
                 _ => rest.push(entry),
             }
         }
         Ok((pose, rest.join(",")))
+    }
+
+    /// Whether the driver has a known deviation, as NVIDIA's does.
+    pub fn has(self, deviation: Deviation) -> bool {
+        !self.mended.contains(deviation)
     }
 
     /// The error that ruins the context at this call of the process, if any.

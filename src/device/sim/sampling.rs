@@ -11,7 +11,8 @@ use super::{
 use crate::{
     case::{Float, Instruction, Op, Point, Source},
     device::cuda::code,
-    model::hopper::Unit,
+    model::{deviation, hopper::Unit},
+    random::Random,
 };
 use std::collections::HashMap;
 use typed_arena::Arena;
@@ -25,10 +26,16 @@ pub struct Sampling<'a> {
     known: HashMap<(u64, Instruction), usize>,
     latest: Vec<usize>,
     injector: Option<FaultInjector<'a>>,
+    luck: Random,
 }
 
 impl<'a> Sampling<'a> {
-    pub fn new(arena: &'a Arena<Snapshot>, compiled: &'a Compiled, faults: Faults) -> Self {
+    pub fn new(
+        arena: &'a Arena<Snapshot>,
+        compiled: &'a Compiled,
+        faults: Faults,
+        luck: Random,
+    ) -> Self {
         let sites = &compiled.program.sites;
         Self {
             sites,
@@ -38,6 +45,7 @@ impl<'a> Sampling<'a> {
             known: HashMap::new(),
             latest: vec![usize::MAX; sites.len()],
             injector: FaultInjector::new(faults, &compiled.miscompiled),
+            luck,
         }
     }
 
@@ -75,8 +83,9 @@ impl<'a> Sampling<'a> {
             self.latest[index] = self.prepare(context, site, handle, offset)?;
         }
         let chosen = self.latest[index];
+        self.prepared[chosen].take_any_order(&mut self.luck);
         let words = match &mut self.injector {
-            None => self.prepared[chosen].unit.fetch(&point),
+            None => self.prepared[chosen].fetch(&point),
             Some(injector) => injector.fetch(index, &self.prepared, chosen, point),
         };
         for index in 0..4 {
@@ -113,6 +122,9 @@ impl<'a> Sampling<'a> {
                 unit: (texture.change_unit)(unit),
                 texture,
                 instruction,
+                source,
+                mended: context.pose.mended & deviation::possible(&source, &instruction),
+                order: 0,
             });
             self.prepared.len() - 1
         });

@@ -9,6 +9,7 @@ use super::{
     ptx::SurfaceSite,
     require,
 };
+use crate::model::deviation::Deviation;
 use crate::{
     case::{
         Boundary, Data, Layout, Reduction, Shape, Storage, SurfaceInstruction, SurfaceOp,
@@ -89,7 +90,12 @@ impl Context {
         let mut values = site.values.map(|register| registers[register as usize]);
         let at = site.at.map(|register| registers[register as usize] as i32);
         let at = self.faults.surface_place(instruction, &layout, number, at);
-        let Some(place) = locate(instruction, &layout, number, at)? else {
+        // A layer is unsigned, and NVIDIA's driver keeps only 16 of its bits.
+        let layer_mask = match self.pose.has(Deviation::SurfaceLayerWraps) {
+            true => 0xffff,
+            false => 0xffff_ffff,
+        };
+        let Some(place) = locate(instruction, &layout, number, at, layer_mask)? else {
             if instruction.op == SurfaceOp::Load {
                 site.values[..count]
                     .iter()
@@ -139,6 +145,7 @@ fn locate(
     layout: &Layout,
     level: u32,
     at: [i32; 3],
+    layer_mask: i64,
 ) -> CuResult<Option<std::ops::Range<usize>>> {
     let [mut x, y, mut z] = at.map(i64::from);
     let mut bytes = layout.element_bytes() as i64;
@@ -147,9 +154,8 @@ fn locate(
         require(x % bytes == 0).or(Err(code::MISALIGNED_ADDRESS))?;
         x /= bytes;
     }
-    // A GPU keeps only 16 bits of the layer.
     if layout.shape.of_surface().is_layered() {
-        z &= 0xffff;
+        z &= layer_mask;
     }
     let [width, rows, slices] = layout.level(level).size.map(i64::from);
     let row = width * layout.element_bytes() as i64;

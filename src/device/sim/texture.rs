@@ -14,7 +14,7 @@ use super::{
 use crate::{
     case::{Binding, Format, Layout, Resource, Shape, Stored, View},
     device::cuda::{abi::*, code},
-    model::deviation,
+    model::deviation::{self, Deviation},
 };
 
 /// Whether an object over linear or pitched memory can have this format.
@@ -55,7 +55,9 @@ impl Context {
         let (resource, settings, view) = (resource.read()?, settings.read()?, view.read().ok());
         let layout = self.layout_of(&resource).or(Err(code::INVALID_VALUE))?;
         let sampler = decode::sampler(&settings)?;
-        view.map(|view| decode::view(&view, &layout)).transpose()?;
+        let decoded = view.map(|view| decode::view(&view, &layout)).transpose()?;
+        let names_format = decoded.is_none_or(|view| view.format.is_some());
+        require(names_format || !self.pose.has(Deviation::ViewFormatNoneRefused))?;
         require(resource.flags == 0)?;
         self.pose.admit(&layout, &sampler)?;
         require(layout.resource.is_array() || suits_memory(layout.format))?;
@@ -88,8 +90,9 @@ impl Context {
     /// NVIDIA's driver leaves out the pitch of a single row.
     pub fn object_resource(&self, resource: Out<ResourceDesc>, object: u64) -> CuResult {
         let given = self.object(object)?.resource;
+        let is_lost = given.height == 1 && self.pose.has(Deviation::PitchNotReadBack);
         resource.write(ResourceDesc {
-            pitch: if given.height == 1 { 0 } else { given.pitch },
+            pitch: if is_lost { 0 } else { given.pitch },
             ..given
         })
     }
@@ -97,8 +100,9 @@ impl Context {
     /// NVIDIA's driver leaves out the border colour.
     pub fn object_settings(&self, settings: Out<TextureDesc>, object: u64) -> CuResult {
         let given = self.object(object)?.settings;
+        let is_lost = self.pose.has(Deviation::BorderNotReadBack);
         settings.write(TextureDesc {
-            border: [0.0; 4],
+            border: if is_lost { [0.0; 4] } else { given.border },
             address: given.address.map(|mode| self.faults.reported_mode(mode)),
             ..given
         })
@@ -106,7 +110,9 @@ impl Context {
 
     /// Without a view NVIDIA's driver gives zeros, not the documented error.
     pub fn object_view(&self, view: Out<ViewDesc>, object: u64) -> CuResult {
-        view.write(self.object(object)?.view.unwrap_or_default())
+        let given = self.object(object)?.view;
+        require(given.is_some() || self.pose.has(Deviation::MissingViewReadBack))?;
+        view.write(given.unwrap_or_default())
     }
 
     /// Fails for whatever would be unsafe to fetch from on a GPU.
@@ -122,6 +128,7 @@ impl Context {
         require(view.is_none_or(inside))?;
         require(layout.resource.is_array() || (view.is_none() && suits_memory(layout.format)))?;
         let (texels, copied_last) = self.texels_of(&texture.resource, &layout)?;
+        let stale = deviation::after_binds(&texture.binds).filter(|it| self.pose.has(it.0));
         let mut snapshot = Snapshot {
             binding,
             layout,
@@ -129,7 +136,7 @@ impl Context {
             sampler: decode::sampler(&texture.settings)?,
             texels,
             copied_last,
-            change_unit: deviation::after_binds(&texture.binds).map_or(|unit| unit, |it| it.1),
+            change_unit: stale.map_or(|unit| unit, |it| it.1),
         };
         let texture = (self.objects.get_mut(handle)).or(self.references.get_mut(handle))?;
         self.faults.distort(&mut snapshot, &mut texture.remembered);
@@ -164,7 +171,8 @@ impl Context {
                 .rows(array.layout.level_start(level), layout.bytes(), 0, 1),
         };
         // NVIDIA's driver makes a texture over one level read other memory for its later layers.
-        if level > 0 && layout.shape != Shape::D3 {
+        if level > 0 && layout.shape != Shape::D3 && self.pose.has(Deviation::LevelMisplacesLayers)
+        {
             let first = layout.bytes() / layout.level(0).size[2] as usize;
             texels.range_mut(first..layout.bytes()).fill(0);
         }

@@ -17,5 +17,12 @@ pub const DEFINITION: Definition = Definition {
             let unit = Unit::new(*source, *instruction).counting_faces();
             Some(unit.allowed(point))
         },
+        mend: |source, instruction, point| {
+            if let Some(view) = source.view.as_mut().filter(|_| instruction.op.samples()) {
+                let [first, last] = view.layers;
+                point.layer = first.saturating_add(point.layer).min(last);
+                view.layers[0] = 0;
+            }
+        },
     },
 };

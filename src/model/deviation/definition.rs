@@ -29,10 +29,12 @@ pub enum Culprit {
 /// How a deviation is recognized.
 pub enum Symptom {
     /// A fetch acts as another fetch. `acts_as` gives what the documents allow for that one. If it
-    /// rewrites the operands, the deviations after it in the table see them so.
+    /// rewrites the operands, the deviations after it in the table see them so. `mend` rewrites
+    /// them so that Hopper's unit gives the documented result, as a mended driver would.
     Fetch {
         applies: fn(&Source, &Instruction) -> bool,
         acts_as: fn(&mut Source, &mut Instruction, &mut Point) -> Option<Allowed>,
+        mend: fn(&mut Source, &mut Instruction, &mut Point),
     },
     /// The case acts as another case, which `acts_as` gives where they differ. That one must
     /// explain every result.
@@ -48,7 +50,8 @@ pub enum Symptom {
         acts_as: fn(Unit) -> Unit,
     },
     Race(Race),
-    /// A call on a valid case returns an error code.
+    /// A call on a valid case returns an error code. No GPU has run such a case, so the results of
+    /// a driver that does are held to the documents alone.
     Refusal {
         calls: &'static [&'static str],
         code: u32,
@@ -58,12 +61,12 @@ pub enum Symptom {
     ZeroReadBack(fn(&Bound, &Readback) -> bool),
 }
 
-/// A race in the kernel, whose results have no one value and which may fault a device.
+/// A race in the kernel, which may fault a device.
 pub struct Race {
     pub applies: fn(&Case) -> bool,
-    /// Whether it may have turned the right words of a fetch at a point into the others.
-    pub explains: fn([u32; 4], [u32; 4], &Point) -> bool,
-    /// It excuses nearly any value, so it counts only from the compute capability that showed it.
+    /// Whether a fetch's wrong words are those that the race was seen to leave.
+    pub explains: fn(&Source, &Instruction, &Point, [u32; 4]) -> bool,
+    /// It counts only from the compute capability that showed it.
     pub least_capability: u32,
     /// The devices on which such a case is never launched, and the reason to give.
     pub endangers: fn(&Environment) -> bool,

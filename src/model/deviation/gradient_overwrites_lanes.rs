@@ -1,5 +1,5 @@
 use super::definition::{Culprit, Definition, Race, Symptom};
-use crate::case::{Branch, Case, Fetch, Op, Point};
+use crate::case::{Branch, Case, Fetch, Instruction, Op, Point, Shape, Source};
 
 pub const DEFINITION: Definition = Definition {
     summary: "a gradient fetch from a 3D texture or cubemap, in one arm of a divergent branch, can overwrite the results of another arm's fetch",
@@ -10,7 +10,7 @@ pub const DEFINITION: Definition = Definition {
     case: include_str!("../../../crash-repros/gradient-overwrites-lanes.toml"),
     symptom: Symptom::Race(Race {
         applies: calls_routine_in_one_arm,
-        explains: is_overwritten,
+        explains: holds_operands,
         least_capability: 90,
         // What the routine overwrites can be an address.
         endangers: |device| !device.simulated && device.capability() >= Some(90),
@@ -30,11 +30,17 @@ fn calls_routine_in_one_arm(case: &Case) -> bool {
     diverges && case.fetches.iter().any(calls_routine)
 }
 
-/// Old register contents can be anything, but a single flipped bit is still left to be a finding,
-/// unless it turns the result into the fetch's own coordinate.
-fn is_overwritten(right: [u32; 4], got: [u32; 4], point: &Point) -> bool {
-    let flipped: u32 = (0..4)
-        .map(|word| (right[word] ^ got[word]).count_ones())
-        .sum();
-    flipped > 1 || (got[0] == point.at[0] && right[0] != point.at[0])
+/// The race has been seen only in plain 1D fetches, whose registers then still held their operands:
+/// the coordinate, a y of 0, and in some lanes the level of a plain fetch. A coordinate of 0 would
+/// make that a blank result, which any bug can give.
+fn holds_operands(
+    source: &Source,
+    instruction: &Instruction,
+    point: &Point,
+    words: [u32; 4],
+) -> bool {
+    let (x, plain_level) = (point.at[0], (-32.0f32).to_bits());
+    (source.layout.shape, instruction.op) == (Shape::D1, Op::Tex)
+        && x != 0
+        && [[x, 0, 0, 0], [x, 0, plain_level, 0]].contains(&words)
 }

@@ -1,5 +1,6 @@
 use super::definition::{Culprit, Definition, Symptom};
 use crate::case::{Allocator, Instruction, Point, Source};
+use crate::model::hopper::{Tap, Unit};
 
 pub const DEFINITION: Definition = Definition {
     summary: "a texture over one level of a mipmapped array reads other memory for every layer or face but the first",
@@ -11,9 +12,12 @@ pub const DEFINITION: Definition = Definition {
     symptom: Symptom::Strays(leaves_first_layer),
 };
 
+/// Whether the fetch reads a texel of any layer or face but the first.
 fn leaves_first_layer(source: &Source, instruction: &Instruction, point: &Point) -> bool {
-    let (layout, first) = (source.layout, source.view.map_or(0, |view| view.layers[0]));
+    let layout = source.layout;
+    let is_elsewhere = |tap: &Tap| tap.texel.is_some_and(|[.., slice]| slice > 0);
     layout.allocator == Allocator::MipLevel
+        && (layout.shape.is_cube() || layout.layers > 1)
         && instruction.op.samples()
-        && (layout.shape.is_cube() || (layout.layers > 1 && (first, point.layer) != (0, 0)))
+        && (Unit::new(*source, *instruction).footprint(point).iter()).any(is_elsewhere)
 }

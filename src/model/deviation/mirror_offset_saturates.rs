@@ -1,4 +1,5 @@
 use super::definition::{Culprit, Definition, Symptom};
+use super::unused_axis_border::make_2d;
 use crate::case::{Address, Instruction, Op, Point, Resource, Source};
 use crate::model::documented::Unit;
 
@@ -14,6 +15,13 @@ pub const DEFINITION: Definition = Definition {
         acts_as: |source, instruction, point| {
             let x = saturated_x(source, instruction, point)?;
             Some(Unit::new(*source, *instruction).with_x(x).allowed(point))
+        },
+        // A whole period earlier, the same texels have indices that fit.
+        mend: |source, instruction, point| {
+            make_2d(source, instruction, point);
+            let period = 2 * source.layout.viewed_extent(source.view)[0].cast_signed();
+            let [x, y, z] = instruction.offset.unwrap_or_default();
+            instruction.offset = Some([x - period, y, z]);
         },
     },
 };

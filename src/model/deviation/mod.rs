@@ -1,6 +1,6 @@
 //! Known deviations: the places where a healthy GPU and driver leave NVIDIA's documents.
 //!
-//! Each is one file with an [`Definition`], narrow in its conditions and in its value. The rest of
+//! Each is one file with a [`Definition`], narrow in its conditions and in its value. The rest of
 //! texfuzz asks the table here, and names none of them.
 
 mod border_not_read_back;
@@ -17,6 +17,7 @@ mod missing_view_read_back;
 mod negative_offset_border;
 mod pitch_not_read_back;
 mod query_not_found;
+mod set;
 mod stale_mip_filter;
 mod surface_layer_wraps;
 #[cfg(test)]
@@ -24,7 +25,7 @@ mod tests;
 mod unused_axis_border;
 mod view_format_none_refused;
 
-pub use definition::Culprit;
+pub use {definition::Culprit, set::Deviations};
 
 use super::hopper::Unit;
 use crate::case::{
@@ -49,8 +50,8 @@ macro_rules! table {
 }
 
 table! {
-    UnusedAxisBorder = "unused-axis-border" in unused_axis_border,
     NegativeOffsetBorder = "negative-offset-border" in negative_offset_border,
+    UnusedAxisBorder = "unused-axis-border" in unused_axis_border,
     MirrorOffsetSaturates = "mirror-offset-saturates" in mirror_offset_saturates,
     CubeViewCountsFaces = "cube-view-counts-faces" in cube_view_counts_faces,
     StaleMipFilter = "stale-mip-filter" in stale_mip_filter,
@@ -76,6 +77,11 @@ impl Deviation {
         !matches!(self.entry().culprit, Culprit::Nobody)
     }
 
+    /// Whether it shows only in some runs, so that a run without it proves nothing.
+    pub fn is_race(self) -> bool {
+        matches!(self.entry().symptom, Symptom::Race(_))
+    }
+
     /// Whether it may account for a result of a device with this compute capability.
     pub fn counts_on(self, capability: u32) -> bool {
         !matches!(&self.entry().symptom, Symptom::Race(race) if capability < race.least_capability)
@@ -90,10 +96,25 @@ fn find(mut fits: impl FnMut(&Symptom) -> bool) -> Option<Deviation> {
     symptoms().find_map(|(deviation, symptom)| fits(symptom).then_some(deviation))
 }
 
-/// Whether any fetch of this kind can be a known deviation.
-pub fn possible(source: &Source, instruction: &Instruction) -> bool {
-    find(|it| matches!(it, Symptom::Fetch { applies, .. } if applies(source, instruction)))
-        .is_some()
+/// The deviations that a fetch of this kind can show.
+pub fn possible(source: &Source, instruction: &Instruction) -> Deviations {
+    let fits =
+        |it: &Symptom| matches!(it, Symptom::Fetch { applies, .. } if applies(source, instruction));
+    let fitting = symptoms().filter(|(_, symptom)| fits(symptom));
+    fitting.map(|(deviation, _)| deviation).collect()
+}
+
+/// The operands that a driver gives Hopper's unit once it has mended these deviations.
+pub fn mend<'a>(
+    mended: Deviations,
+    (mut source, mut instruction, mut point): (Source<'a>, Instruction, Point),
+) -> (Source<'a>, Instruction, Point) {
+    for deviation in (mended & possible(&source, &instruction)).iter() {
+        if let Symptom::Fetch { mend, .. } = deviation.entry().symptom {
+            mend(&mut source, &mut instruction, &mut point);
+        }
+    }
+    (source, instruction, point)
 }
 
 /// The deviation that gives `words`, which the documents do not allow.
@@ -106,35 +127,36 @@ pub fn explains(
 ) -> Option<Deviation> {
     let (mut source, mut instruction, mut point) = (*source, *instruction, *point);
     find(|symptom| {
-        matches!(symptom, Symptom::Fetch { applies, acts_as } if applies(&source, &instruction)
+        matches!(symptom, Symptom::Fetch { applies, acts_as, .. } if applies(&source, &instruction)
             && acts_as(&mut source, &mut instruction, &mut point)
                 .is_some_and(|allowed| allowed.contains(words, used)))
     })
 }
 
-/// The other cases that a case may act as: under each deviation alone, then under all together.
+/// The other cases that a case may act as: one for each choice of the deviations that change it,
+/// since a driver may have mended any of them. The fewest come first, each named by its first.
 pub fn rewritten(case: &Case) -> Vec<(Deviation, Case)> {
-    let (mut cases, mut together) = (Vec::new(), None::<(Deviation, Case)>);
-    for (deviation, symptom) in symptoms() {
-        let acts_as = |case: &Case| match *symptom {
-            Symptom::Case(acts_as) => acts_as(case),
-            Symptom::Copy(change) => with_changed_copies(case, change),
-            _ => None,
-        };
-        if let Some(alone) = acts_as(case) {
-            let (_, all) = together.get_or_insert_with(|| (deviation, case.alone()));
-            *all = acts_as(all).unwrap_or_else(|| all.clone());
-            cases.push((deviation, alone));
-        }
-    }
-    cases.extend(together.filter(|_| cases.len() > 1));
-    cases
+    let acts_as = |deviation: Deviation, case: &Case| match deviation.entry().symptom {
+        Symptom::Case(acts_as) => acts_as(case),
+        Symptom::Copy(change) => with_changed_copies(case, change),
+        _ => None,
+    };
+    let all = Deviation::ALL.iter().copied();
+    let changing: Deviations = all.filter(|&it| acts_as(it, case).is_some()).collect();
+    let under = |chosen: Deviations| {
+        let apply = |case: Case, deviation| acts_as(deviation, &case).unwrap_or(case);
+        let first = chosen.iter().next()?;
+        Some((first, chosen.iter().fold(case.alone(), apply)))
+    };
+    changing.subsets().into_iter().filter_map(under).collect()
 }
 
-/// The source and destination of a copy as NVIDIA's driver takes them.
-pub fn copy_ends(mut ends: CopyEnds) -> CopyEnds {
-    for (_, symptom) in symptoms() {
-        if let Symptom::Copy(change) = symptom {
+/// The source and destination of a copy as NVIDIA's driver takes them, but for what is mended.
+pub fn copy_ends(mut ends: CopyEnds, mended: Deviations) -> CopyEnds {
+    for (deviation, symptom) in symptoms() {
+        if let Symptom::Copy(change) = symptom
+            && !mended.contains(deviation)
+        {
             change(&mut ends);
         }
     }
@@ -172,6 +194,11 @@ pub fn forbids_launch(case: &Case, device: &Environment) -> Option<&'static str>
 /// For whoever is about to run the case on a device that texfuzz has not seen.
 pub fn warning(case: &Case) -> Option<&'static str> {
     races(case).next().map(|(_, race)| race.warning)
+}
+
+/// Whether NVIDIA's driver is known to refuse the case, so that nobody has seen its results.
+pub fn refuses(case: &Case) -> bool {
+    find(|it| matches!(it, Symptom::Refusal { applies, .. } if applies(case))).is_some()
 }
 
 /// The deviation that makes a valid case fail in this way.

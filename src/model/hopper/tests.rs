@@ -33,7 +33,8 @@ fn only_the_sum_of_another_lane_passes_in_place_of_the_usual_one() {
     let model = LaunchModel::new(&state);
     let grade = |words| model.grade(Profile::Hopper, 7, words);
     assert_eq!(grade(model.answer(7)), Grade::Exact);
-    assert_eq!(grade(recorded), Grade::Bounded);
+    assert_ne!(recorded, model.answer(7));
+    assert_eq!(grade(recorded), Grade::Exact);
     let [red, green, blue, alpha] = recorded;
     assert_eq!(grade([red, green + 0x2000, blue, alpha]), Grade::Inexact);
 }

@@ -29,6 +29,22 @@ pub struct Bilinear {
 }
 
 impl Unit<'_> {
+    /// How many orders of summing [`Self::take_order`] has for this unit's fetches.
+    pub fn orders(&self) -> u32 {
+        match self.gradients {
+            Some(_) if self.sampler.anisotropy > 1 => 4,
+            _ => 1,
+        }
+    }
+
+    /// Lanes with like gradients share the anisotropic filter's adder, which changes the order of a
+    /// float sum and so, rarely, its last bit. Order 0 is that of a lane on its own.
+    pub fn take_order(&mut self, order: u32) {
+        if let Some(gradients) = &mut self.gradients {
+            gradients.short_first = [order & 1 != 0, order & 2 != 0];
+        }
+    }
+
     /// A whole fetch as one probe in level 0. A cube's direction becomes coordinates on a face,
     /// and other shapes have only face 0.
     #[inline]

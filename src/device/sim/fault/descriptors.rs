@@ -21,9 +21,10 @@ const MISSING: [&str; 9] = [
     "HostAlloc", "HostGet", "FreeHost", "Stream", "Event", "Async", "TexRef", "Surf", "Mipmapped",
 ];
 
-/// What a faulty context keeps from one call to the next.
+/// What a context keeps from one call to the next, for its faults and its luck.
 #[derive(Default)]
 pub struct History {
+    pub launches: u64,
     cube_destroyed: bool,
     hung: bool,
 }

@@ -102,7 +102,7 @@ impl<'a> FaultInjector<'a> {
         }
         let fetch = &all[self.texture_of_lane(site, all, chosen)];
         let (layout, point) = (&fetch.texture.layout, self.misdirect(fetch, at));
-        let mut words = fetch.unit.fetch(&point);
+        let mut words = fetch.fetch(&point);
         if self.unlucky_launch && layout.format == Format::U16 && layout.resource.is_array() {
             words[0] ^= 0x4000_4000;
         }

@@ -1,4 +1,5 @@
 mod copies;
+mod mended;
 mod rebinds;
 
 use super::*;
@@ -228,5 +229,74 @@ fn a_stray_is_excused_alike_whether_or_not_its_kernel_can_race() {
             };
             assert_eq!(named, expected, "{word:08x} on {arch}: {text}");
         }
+    }
+}
+
+/// The name of the deviation that the results of an object are laid to, or else the verdict's.
+fn named(case: &str, words: &[u32]) -> String {
+    let seen = Observation {
+        runs: vec![Run {
+            binding: Binding::Object,
+            step: 0,
+            words: Words::All(words.into()),
+        }],
+        ..Observation::default()
+    };
+    let hopper = Environment {
+        arch: "sm_90".into(),
+        ..Default::default()
+    };
+    let oracle = Oracle::for_recording(None, &hopper);
+    match oracle.judge(&case.parse().unwrap(), &seen).verdict {
+        Verdict::KnownDeviation(deviation, _) => deviation.to_string(),
+        other => other.name().into(),
+    }
+}
+
+#[test]
+fn a_stray_excuses_only_stored_channels_that_are_read_from_a_later_face() {
+    let (stray, wrong) = ("level-misplaces-layers", 99f32.to_bits());
+    let seamless = "filter = 'linear', seamless = true";
+    for (sampler, direction, green, expected) in [
+        ("", "[-1, 0, 0]", 0, stray),
+        ("", "[-1, 0, 0]", wrong, "finding"),
+        ("", "[1, 0, 0]", 0, "finding"),
+        ("filter = 'linear'", "[1, 0.5, 0]", 0, "finding"),
+        (seamless, "[1, 0.5, 0]", 0, stray),
+    ] {
+        let case = format!(
+            "version = 1
+             texture = {{ resource = 'array', shape = 'cube', format = 'f32', extent = [1, 1], allocator = 'mip-level', values = [1, 2, 3, 4, 5, 6] }}
+             sampler = {{ {sampler} }}
+             fetch = {{ at = [{direction}] }}"
+        );
+        assert_eq!(named(&case, &[wrong, green, 0, 0]), expected, "{case}");
+    }
+}
+
+#[test]
+fn the_gradient_race_excuses_only_a_plain_fetch_that_returns_its_operands() {
+    let case = "version = 1
+        texture = [
+            { resource = 'array', format = 'f32', extent = [1], values = [1] },
+            { resource = 'array', shape = 'cube', format = 'f32', extent = [1, 1], values = [1, 2, 3, 4, 5, 6] },
+        ]
+        sampler = [{}, {}]
+        kernel = { branch = 'divergent' }
+        launch = { block = [2] }
+        fetch = [
+            { texture = 0, at = [[0.5]] },
+            { texture = 1, op = 'grad', at = [[0.5, 1, 0]], dx = [[0, 0, 0]], dy = [[0, 0, 0]] },
+        ]";
+    for (plain, gradient, expected) in [
+        (1.0, 3.0, "pass"),
+        (0.5, 3.0, "gradient-overwrites-lanes"),
+        (7.0, 3.0, "finding"),
+        (0.0, 3.0, "finding"),
+        (1.0, 4.0, "finding"),
+        (1.0, 0.5, "finding"),
+    ] {
+        let words = [plain, 0.0, 0.0, 0.0, gradient, 0.0, 0.0, 0.0].map(f32::to_bits);
+        assert_eq!(named(case, &words), expected, "{plain} {gradient}");
     }
 }

@@ -43,9 +43,6 @@ fn rejects(
     words: [u32; 4],
 ) -> Option<Allowed> {
     let allowed = Unit::new(source, instruction).allowed(point);
-    let is_known = || {
-        deviation::possible(&source, &instruction)
-            && deviation::explains(&source, &instruction, point, words, 4).is_some()
-    };
+    let is_known = || deviation::explains(&source, &instruction, point, words, 4).is_some();
     (!allowed.contains(words, 4) && !is_known()).then_some(allowed)
 }
