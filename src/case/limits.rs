@@ -25,6 +25,43 @@ pub struct Limits {
     pub gather: [u32; 2],
     pub d1_mipmapped: u32,
     pub d2_mipmapped: [u32; 2],
+    pub surface: SurfaceLimits,
+    /// The bytes of virtual memory that are mapped at a time, or 0 if the driver does not say.
+    pub granularity: u32,
+}
+
+/// An array that is also a surface must keep within these too (ARR-3).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SurfaceLimits {
+    pub d1: u32,
+    pub d2: [u32; 2],
+    pub d3: [u32; 3],
+    pub d1_layered: [u32; 2],
+    pub d2_layered: [u32; 3],
+    pub cube: u32,
+    /// The face, and layers counted in faces.
+    pub cube_layered: [u32; 2],
+}
+
+impl SurfaceLimits {
+    /// The largest width, height, depth and layer count.
+    fn largest(&self, shape: Shape) -> [u32; 4] {
+        match shape {
+            Shape::D1 => [self.d1, 1, 1, 1],
+            Shape::D2 => [self.d2[0], self.d2[1], 1, 1],
+            Shape::D3 => [self.d3[0], self.d3[1], self.d3[2], 1],
+            Shape::D1Layered => [self.d1_layered[0], 1, 1, self.d1_layered[1]],
+            Shape::D2Layered => {
+                let [width, height, layers] = self.d2_layered;
+                [width, height, 1, layers]
+            }
+            Shape::Cube => [self.cube, self.cube, 1, 1],
+            Shape::CubeLayered => {
+                let [face, faces] = self.cube_layered;
+                [face, face, 1, faces / 6]
+            }
+        }
+    }
 }
 
 impl Limits {
@@ -45,6 +82,16 @@ impl Limits {
         gather: [32_768; 2],
         d1_mipmapped: 32_768,
         d2_mipmapped: [32_768; 2],
+        surface: SurfaceLimits {
+            d1: 32_768,
+            d2: [131_072, 65_536],
+            d3: [16_384; 3],
+            d1_layered: [32_768, 2048],
+            d2_layered: [32_768, 32_768, 2048],
+            cube: 32_768,
+            cube_layered: [32_768, 2046],
+        },
+        granularity: 2 << 20,
     };
 
     pub fn linear_width(&self, texel_bytes: usize) -> u32 {
@@ -86,10 +133,8 @@ impl Limits {
                 [face, face, 1, faces / 6]
             }
         };
-        // Only in 1D is the limit of a surface below that of a texture (ARR-3).
-        let narrow = layout.surface && layout.shape == Shape::D1;
-        let cap = if narrow { 32_768 } else { u32::MAX };
-        largest.map(|limit| limit.min(cap))
+        let of_surface = layout.surface.then(|| self.surface.largest(layout.shape));
+        std::array::from_fn(|at| of_surface.map_or(largest[at], |it| it[at].min(largest[at])))
     }
 
     /// Whether a layout has a dimension at its limit.

@@ -133,10 +133,11 @@ impl Common {
         Isolated::open(self.settings(self.ordinal()?)).map_err(with_advice)
     }
 
-    /// The driver to fuzz: without any installed, the simulator. Returns it with its device count.
-    pub fn for_fuzzing(&self) -> Result<(Self, u32), OpenError> {
+    /// The driver to fuzz, with its device count. Without any installed it is the simulator, unless
+    /// the run `is_gate`: one whose result a baseline or a CI system takes for a GPU's.
+    pub fn for_fuzzing(&self, is_gate: bool) -> Result<(Self, u32), OpenError> {
         match Isolated::device_count(&self.settings(0)) {
-            Err(OpenError::NotInstalled) if self.driver.is_none() => {
+            Err(OpenError::NotInstalled) if self.driver.is_none() && !is_gate => {
                 note!(
                     "No CUDA driver is installed, so this run fuzzes the simulator. It tests texfuzz, not a GPU."
                 );
@@ -144,7 +145,7 @@ impl Common {
                     driver: Some(DriverName::Sim(String::new())),
                     ..self.clone()
                 }
-                .for_fuzzing()
+                .for_fuzzing(is_gate)
             }
             count => Ok((self.clone(), count.map_err(with_advice)?)),
         }

@@ -2,7 +2,7 @@
 
 use super::common::{Common, Done};
 use crate::{
-    case::{Features, printable},
+    case::{Features, features, printable},
     device::child,
     search::store::{self, DEFAULT_OUT, cannot_write},
     status::Status,
@@ -43,6 +43,12 @@ pub fn run(arguments: &Arguments, common: &Common) -> Done {
         write_cases,
         out,
     } = arguments;
+    baseline.iter().for_each(|path| store::protect(path));
+    if let Some(path) = junit {
+        // A run that is killed or cannot start must not leave the last one's results for CI to show.
+        let text = SuiteResults::junit_of_failure("the run did not finish")?;
+        store::write_atomically(path, text.as_bytes()).map_err(cannot_write(path))?;
+    }
     let baseline = baseline
         .as_deref()
         .map(Baseline::read)
@@ -63,7 +69,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Done {
         .copied()
         .fold(Features::default(), Features::bitor);
     let mut entries = conform::entries();
-    entries.retain(|entry| only.is_empty() || !(entry.features & wanted).is_empty());
+    let is_wanted = |features: Features| only.is_empty() || !(features & wanted).is_empty();
+    entries.retain(|entry| is_wanted(entry.features));
 
     let bar = ProgressBar::new(entries.len() as u64);
     let run = SuiteRun::new(
@@ -74,7 +81,13 @@ pub fn run(arguments: &Arguments, common: &Common) -> Done {
         write_cases.as_deref(),
         || bar.inc(1),
     );
-    let report = SuiteResults::new(&run, entries.len());
+    let (mut report, unwritten) = (SuiteResults::new(&run, &entries), run.unwritten);
+    if report.stopped.is_none() {
+        match device.mended(|case| is_wanted(features::of(case))) {
+            Ok(gone) => report.gone = gone,
+            Err(fault) => report.stopped = Some(fault),
+        }
+    }
     bar.finish_and_clear();
     if common.json {
         say!("{}", serde_json::to_string(&report)?);
@@ -97,7 +110,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Done {
             );
         }
     }
-    troubles.extend(run.unwritten);
+    troubles.extend(unwritten);
     if let Some(path) = junit {
         let written = store::write_atomically(path, report.to_junit()?.as_bytes());
         troubles.extend(written.err().map(cannot_write(path)));
@@ -106,7 +119,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Done {
         .iter()
         .for_each(|trouble| note!("texfuzz: {trouble}"));
     Ok(match troubles.is_empty() {
-        _ if report.has_new_findings() => Status::Finding,
+        _ if report.has_regressed() => Status::Finding,
         true => Status::Clean,
         false => Status::CouldNotCheck,
     })

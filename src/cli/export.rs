@@ -152,6 +152,9 @@ fn export_case(input: &Input, out: &Path, arguments: &Arguments, common: &Common
 }
 
 fn check_folder(out: &Path, force: bool) -> Result<(), String> {
+    for path in FILE_NAMES.map(|name| out.join(name)) {
+        store::refuse_input(&path).map_err(cannot_write(&path))?;
+    }
     let taken = FILE_NAMES
         .map(|name| out.join(name))
         .into_iter()

@@ -12,6 +12,7 @@ use std::path::Path;
 /// Calls `run` with a file, or with each case in a folder and its name below that folder. One bad
 /// file does not stop the rest, and the worst status counts.
 pub fn for_each_case(path: &Path, mut run: impl FnMut(&Path, Option<&Path>) -> Done) -> Done {
+    store::protect_cases(path);
     if !path.is_dir() {
         return run(path, None);
     }

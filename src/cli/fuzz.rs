@@ -77,6 +77,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Done {
+    let inputs = [&arguments.from, &arguments.corpus, &arguments.baseline];
+    inputs
+        .into_iter()
+        .flatten()
+        .for_each(|path| store::protect_cases(path));
     let (finished, records) = mpsc::channel();
     let Some(path) = &arguments.junit else {
         return fuzz(arguments, common, &finished);
@@ -138,7 +143,7 @@ fn fuzz(arguments: &Arguments, common: &Common, finished: &mpsc::Sender<Record>)
             common.clone(),
             Isolated::device_count(&common.settings(0)).unwrap_or(1),
         ),
-        None => common.for_fuzzing()?,
+        None => common.for_fuzzing(arguments.baseline.is_some() || arguments.junit.is_some())?,
     };
     let ordinals: Vec<u32> = match common.device {
         Devices::One(ordinal) => vec![ordinal],
@@ -235,6 +240,7 @@ fn fuzz_device(
             record.seconds,
             record.findings.len(),
             &record.accepted,
+            &record.gone,
         );
         display.suspend(|| say!("{lead}{}", lines.join(&format!("\n{lead}"))));
     }
@@ -262,7 +268,9 @@ fn status(record: &Record) -> String {
 
 fn conclude(record: &Record, name: &str) -> Status {
     let trouble = record.shortfall();
-    trouble.inspect(|trouble| note!("texfuzz: {name}{trouble}"));
+    trouble
+        .as_ref()
+        .inspect(|trouble| note!("texfuzz: {name}{trouble}"));
     match (record.findings.is_empty(), trouble) {
         (false, _) => Status::Finding,
         (true, Some(_)) => Status::CouldNotCheck,

@@ -54,6 +54,7 @@ fn report(merged: &Merged) -> String {
         summary::fetches(merged.stats.fetches(), Profile::Hopper),
         summary::counted(merged.findings.len() as u64, "finding"),
     )];
+    lines.extend(merged.stats.refusals());
     for finding in &merged.findings {
         let mark = summary::mark(finding.simulated);
         let (file, summary) = (finding.file.display(), &finding.summary);

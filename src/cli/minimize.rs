@@ -7,7 +7,7 @@ use super::{
 };
 use crate::{
     device::child,
-    search::store::read_case,
+    search::store::{self, cannot_write, read_case},
     status::Status,
     tools::inspect::minimize::{check_output, minimize},
 };
@@ -43,6 +43,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Done {
 
 fn run_one(path: &Path, out: &Path, force: bool, common: &Common) -> Done {
     let case = read_case(path)?;
+    store::refuse_input(out).map_err(cannot_write(out))?;
     check_output(out, force)?;
     child::finish_cleanly_on_signals();
     let device = common.open()?;

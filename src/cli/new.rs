@@ -1,8 +1,12 @@
 //! `texfuzz new`
 
 use super::common::Done;
-use crate::{case::TEMPLATE, search::store::shown, status::Status};
-use std::{fs::File, io::Write, path::PathBuf};
+use crate::{
+    case::TEMPLATE,
+    search::store::{self, shown},
+    status::Status,
+};
+use std::path::PathBuf;
 
 /// Write a commented case to start from
 #[derive(clap::Args)]
@@ -16,8 +20,7 @@ pub fn run(Arguments { file }: &Arguments) -> Done {
     match file {
         None => say!("{}", TEMPLATE.trim_end()),
         Some(path) => {
-            File::create_new(path)
-                .and_then(|mut file| file.write_all(TEMPLATE.as_bytes()))
+            store::create_atomically(path, TEMPLATE.as_bytes())
                 .map_err(|error| format!("cannot create {}: {error}", shown(path)))?;
             note!("Wrote {}. Change it to match your program.", shown(path));
         }

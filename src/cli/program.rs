@@ -5,7 +5,7 @@ use super::{
     common::{Common, status_of},
     conform, devices, explain, export, faults, fuzz, merge, minimize, new, replay, report, soak,
 };
-use crate::status::Status;
+use crate::{device::driver::DriverName, search::store, status::Status};
 use clap::{CommandFactory, Parser, Subcommand};
 use std::process::ExitCode;
 
@@ -62,6 +62,9 @@ enum Command {
 pub fn main() -> ExitCode {
     crate::cli::roles::serve_if_child();
     let Cli { command, common } = Cli::parse();
+    if let Some(DriverName::Path(library)) = &common.driver {
+        store::protect(library);
+    }
     let done = match command {
         Command::Fuzz(arguments) => fuzz::run(&arguments, &common),
         Command::Replay(arguments) => replay::run(&arguments, &common),

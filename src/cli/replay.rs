@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     case::printable,
-    device::judge::Verdict,
+    device::judge::{Mended, Verdict},
     model::Profile,
     search::store::{self, shown},
     tools::inspect::replay::{Replayed, Totals},
@@ -67,6 +67,9 @@ pub fn run(arguments: &Arguments, common: &Common) -> Done {
     if totals.files > 1 && !common.json {
         print_totals(&totals);
     }
+    if let Some(gone) = Mended::describe(&totals.gone).filter(|_| !common.json) {
+        say!("{}{gone}", summary::mark(totals.simulated));
+    }
     Ok(totals.status())
 }
 
@@ -114,6 +117,7 @@ impl Replayed {
             line["changed"] = json!(changes.count);
             line["changes"] = json!(changes.first);
             line["recorded_on"] = json!(environment);
+            line["gone"] = json!(self.gone);
         }
         line
     }

@@ -36,19 +36,31 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, common: &Common) -> Done {
     let out = &arguments.out;
+    let files = (arguments.folders.iter()).flat_map(|folder| store::walk(folder, &[]));
+    let is_read = |file: &PathBuf| {
+        ["toml", "json"]
+            .iter()
+            .any(|it| store::has_ending(file, it))
+    };
+    files
+        .flatten()
+        .filter(is_read)
+        .for_each(|file| store::protect(&file));
+    store::refuse_input(out).map_err(cannot_write(out))?;
     check_output(out, arguments.force || report::is_page(out))?;
-    let history = History::read(&arguments.folders);
+    let mut history = History::read(&arguments.folders);
     let (runs, findings, problems) = (
         history.runs.len(),
         history.findings.len(),
-        &history.problems,
+        history.problems.clone(),
     );
-    for problem in problems {
+    for problem in &problems {
         note!("texfuzz: {}", printable(problem));
     }
     if runs + findings == 0 && !problems.is_empty() {
         return Err("nothing could be read, so no page was written".into());
     }
+    history.hide_absolute_paths(&arguments.folders);
     store::write_atomically(out, report::page(&history).as_bytes()).map_err(cannot_write(out))?;
     if common.json {
         let out = out.to_string_lossy();

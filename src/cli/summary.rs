@@ -2,7 +2,7 @@
 
 use crate::{
     case::{FindingFacts, printable},
-    device::judge::Tally,
+    device::judge::{Mended, Tally},
     model::Profile,
     search::{
         campaign::{Stats, baseline::Accepted},
@@ -53,6 +53,7 @@ pub fn campaign(
     seconds: f64,
     findings: usize,
     accepted: &[Accepted],
+    gone: &[Mended],
 ) -> Vec<String> {
     let pairs = match stats.feature_pairs {
         0 => String::new(),
@@ -76,6 +77,7 @@ pub fn campaign(
             HumanCount(stats.skipped)
         ),
     ];
+    lines.extend(stats.refusals());
     let deviations = stats
         .known_deviations
         .iter()
@@ -86,6 +88,7 @@ pub fn campaign(
             deviations.collect::<Vec<_>>().join(", ")
         ));
     }
+    lines.extend(Mended::describe(gone));
     if stats.differences.cases > 0 {
         lines.push(stats.differences.to_string());
     }

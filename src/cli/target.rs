@@ -45,9 +45,11 @@ fn supervise() -> Result<i32, Box<dyn Error>> {
         common,
     } = Options::parse_from(["texture"]);
     store::check_writable(&out).map_err(cannot_write(&out))?;
+    baseline.iter().for_each(|path| store::protect_cases(path));
+    let is_gate = baseline.is_some();
     let baseline = read_baseline(baseline.as_deref(), &out)?;
     child::finish_cleanly_on_signals();
-    let mut device = common.for_fuzzing()?.0.open()?;
+    let mut device = common.for_fuzzing(is_gate)?.0.open()?;
     let (profile, mark) = (
         device.oracle.profile,
         summary::mark(device.info.environment.simulated),
@@ -75,7 +77,7 @@ fn supervise() -> Result<i32, Box<dyn Error>> {
             serde_json::json!({ "seconds": seconds, "stats": stats, "accepted": accepted })
         );
     } else if stats.cases > 0 {
-        summary::campaign(&stats, profile, seconds, findings, &accepted)
+        summary::campaign(&stats, profile, seconds, findings, &accepted, &[])
             .iter()
             .for_each(|line| say!("{mark}{line}"));
     }
@@ -85,10 +87,7 @@ fn supervise() -> Result<i32, Box<dyn Error>> {
             ended.err().iter().for_each(|stop| note!("texfuzz: {stop}"));
             Ok(Status::Finding.code().into())
         }
-        Ok(0) if stats.cases > 0 && stats.unsupported == stats.cases => {
-            Err("every case was unsupported".into())
-        }
-        Err(Stop::Interrupted) => Ok(0),
+        Ok(0) | Err(Stop::Interrupted) => stats.shortfall().map_or(Ok(0), |why| Err(why.into())),
         ended => Ok(ended?),
     }
 }

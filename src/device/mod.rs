@@ -12,5 +12,6 @@ pub mod isolated;
 pub mod judge;
 pub mod kernel;
 pub mod lower;
+mod mended;
 pub mod run;
 pub mod sim;

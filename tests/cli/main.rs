@@ -11,6 +11,7 @@ mod export;
 mod failing_calls;
 mod faults;
 mod folders;
+mod gates;
 mod guides;
 mod machines;
 mod merge;

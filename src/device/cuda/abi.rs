@@ -200,6 +200,18 @@ pub struct AllocationProperties {
     pub reserved: [u64; 2],
 }
 
+impl AllocationProperties {
+    /// Pinned memory of a device.
+    pub fn on_device(device: CUdevice) -> Self {
+        Self {
+            kind: 1,
+            location_kind: 1,
+            device: device.cast_unsigned(),
+            ..Self::default()
+        }
+    }
+}
+
 /// `CUmemAccessDesc`
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default)]

@@ -275,11 +275,7 @@ pub fn batch_copy(whole: &Copy3d, element: usize, from: Value, to: Value) -> Fie
 
 /// Physical memory on a device.
 pub fn allocation(device: Value) -> Fields {
-    let it = AllocationProperties {
-        kind: 1,
-        location_kind: 1,
-        ..Default::default()
-    };
+    let it = AllocationProperties::on_device(0);
     fields!(it: AllocationProperties {
         "type": Choice(|_| "CU_MEM_ALLOCATION_TYPE_PINNED".into()) => kind,
         "location.type": Choice(|_| "CU_MEM_LOCATION_TYPE_DEVICE".into()) => location_kind,

@@ -22,7 +22,7 @@ macro_rules! driver_functions { ($with:ident) => { $with! {
     cuDeviceGetCount(count: *mut i32);
     cuDeviceGet(device: *mut CUdevice, ordinal: i32);
     cuDeviceGetName(name: *mut c_char, length: i32, device: CUdevice);
-    cuDeviceGetUuid(uuid: *mut [u8; 16], device: CUdevice);
+    cuDeviceGetUuid "_v2"(uuid: *mut [u8; 16], device: CUdevice) since 11040;
     cuDeviceGetAttribute(value: *mut i32, attribute: u32, device: CUdevice);
     cuDeviceGetTexture1DLinearMaxWidth(width: *mut usize, format: u32, channels: u32, device: CUdevice);
     cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
@@ -39,6 +39,7 @@ macro_rules! driver_functions { ($with:ident) => { $with! {
     cuMemFreeAsync(pointer: CUdeviceptr, stream: CUstream);
     cuMemAddressReserve(pointer: *mut CUdeviceptr, bytes: usize, alignment: usize, wish: CUdeviceptr, flags: u64);
     cuMemAddressFree(pointer: CUdeviceptr, bytes: usize);
+    cuMemGetAllocationGranularity(bytes: *mut usize, properties: *const AllocationProperties, kind: u32);
     cuMemCreate(physical: *mut u64, bytes: usize, properties: *const AllocationProperties, flags: u64);
     cuMemRelease(physical: u64);
     cuMemMap(pointer: CUdeviceptr, bytes: usize, offset: usize, physical: u64, flags: u64);

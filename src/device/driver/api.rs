@@ -94,7 +94,10 @@ macro_rules! api {
                 /// # Safety
                 /// As CUDA documents for this function.
                 pub unsafe fn $name(&self, $($argument: $type),*) -> Called<()> {
-                    let function = self.$name.ok_or_else(|| lacks(stringify!($name)))?;
+                    let Some(function) = self.$name else {
+                        note(&self.returned[Function::$name as usize], code::NOT_SUPPORTED);
+                        return Err(lacks(stringify!($name)));
+                    };
                     self.trace.enter(Function::$name);
                     // SAFETY: the caller vouches for the arguments.
                     let code = unsafe { function($($argument),*) };
@@ -109,11 +112,19 @@ macro_rules! api {
 
 driver_functions!(api);
 
+impl Api {
+    /// The functions that were wanted so far, and were absent or called something unsupported.
+    pub fn refused(&self) -> impl Iterator<Item = Function> {
+        let all = Function::ALL.iter().copied();
+        all.filter(|&it| self.returned[it as usize].load(Relaxed) & UNSUPPORTED != 0)
+    }
+}
+
 const WORKED: u8 = 1;
 const UNSUPPORTED: u8 = 2;
 
 fn note(returned: &AtomicU8, code: u32) {
-    let news = if code == code::NOT_SUPPORTED {
+    let news = if code::means_missing(code) {
         UNSUPPORTED
     } else {
         WORKED

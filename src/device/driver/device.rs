@@ -3,7 +3,7 @@
 
 use super::api::{Api, Called};
 use crate::{
-    case::{Environment, Failure, Format, Limits},
+    case::{Environment, Failure, Format, Limits, SurfaceLimits},
     device::cuda::{abi::*, code, encode, function::Function, version::Version},
 };
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use std::{cell::Cell, ffi::CStr, marker::PhantomData, ptr::null_mut};
 pub struct DeviceInfo {
     pub environment: Environment,
     pub ordinal: u32,
-    /// Tells cards apart. It stays out of findings and reports.
+    /// Tells cards apart, and the MIG instances of one card. It stays out of findings and reports.
     pub uuid: Option<String>,
     /// 90 is compute capability 9.0.
     pub capability: u32,
@@ -51,23 +51,27 @@ impl Device {
             api.cuCtxSetCurrent(context)?;
             api.cuDeviceGetUuid(&mut uuid, device).is_ok()
         };
-        // An attribute that the driver does not know is a limit of zero.
+        // A limit that the driver does not know is zero.
         let failed = Cell::new(Ok(()));
+        let is_known = |asked: Called<()>| match asked {
+            Err(Failure::Error { code, .. })
+                if code != code::INVALID_VALUE && !code::means_missing(code) =>
+            {
+                failed.set(asked);
+                false
+            }
+            asked => asked.is_ok(),
+        };
         let attribute = |attribute: Attribute| {
             let mut value = 0;
             // SAFETY: it writes one local integer.
-            let known = unsafe { api.cuDeviceGetAttribute(&mut value, attribute as u32, device) };
-            match known {
-                Ok(()) => return value.max(0).cast_unsigned(),
-                Err(Failure::Error { code, .. })
-                    if code != code::INVALID_VALUE && !code::means_missing(code) =>
-                {
-                    failed.set(known)
-                }
-                Err(_) => {}
-            }
-            0
+            let asked = unsafe { api.cuDeviceGetAttribute(&mut value, attribute as u32, device) };
+            value.max(0).cast_unsigned() * u32::from(is_known(asked))
         };
+        let (mut granularity, memory) = (0, AllocationProperties::on_device(device));
+        // SAFETY: it reads and writes locals. Kind 0 is the least granularity.
+        let asked = unsafe { api.cuMemGetAllocationGranularity(&mut granularity, &memory, 0) };
+        let granularity = u32::try_from(granularity).unwrap_or(0) * u32::from(is_known(asked));
         let linear_width = |format, channels| {
             let (mut width, format) = (0, encode::format(format, channels));
             // SAFETY: it writes one local size.
@@ -95,7 +99,7 @@ impl Device {
             uuid: has_uuid.then(|| hex::encode(uuid)),
             capability,
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
-            limits: limits(attribute, linear_width),
+            limits: limits(attribute, linear_width, granularity),
             version,
             has_watchdog: attribute(Attribute::CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0,
             is_exclusive: attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) != 0,
@@ -133,6 +137,7 @@ impl Device {
 fn limits(
     attribute: impl Fn(Attribute) -> u32,
     linear_width: impl Fn(Format, u32) -> Option<u32>,
+    granularity: u32,
 ) -> Limits {
     use Attribute::*;
     let or_usual = |alignment: u32, usual: u32| if alignment == 0 { usual } else { alignment };
@@ -204,6 +209,43 @@ fn limits(
             CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_MIPMAPPED_HEIGHT,
         ]
         .map(&attribute),
+        surface: surface_limits(&attribute),
+        granularity,
+    }
+}
+
+fn surface_limits(attribute: impl Fn(Attribute) -> u32) -> SurfaceLimits {
+    use Attribute::*;
+    SurfaceLimits {
+        d1: attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_WIDTH),
+        d2: [
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_WIDTH,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_HEIGHT,
+        ]
+        .map(&attribute),
+        d3: [
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_WIDTH,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_HEIGHT,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_DEPTH,
+        ]
+        .map(&attribute),
+        d1_layered: [
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_LAYERED_WIDTH,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_LAYERED_LAYERS,
+        ]
+        .map(&attribute),
+        d2_layered: [
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_WIDTH,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_HEIGHT,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_LAYERS,
+        ]
+        .map(&attribute),
+        cube: attribute(CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACECUBEMAP_WIDTH),
+        cube_layered: [
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACECUBEMAP_LAYERED_WIDTH,
+            CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACECUBEMAP_LAYERED_LAYERS,
+        ]
+        .map(&attribute),
     }
 }
 
@@ -221,7 +263,7 @@ mod tests {
             CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE3D_DEPTH_ALTERNATE => 400,
             _ => 100,
         };
-        let limits = limits(attribute, |_, channels| (channels == 4).then_some(50));
+        let limits = limits(attribute, |_, channels| (channels == 4).then_some(50), 0);
         for (resource, shape, channels, extent, fits) in [
             (Resource::Linear, Shape::D1, 4, [50, 1, 1], true),
             (Resource::Linear, Shape::D1, 4, [51, 1, 1], false),

@@ -1,5 +1,6 @@
 //! From an observation to a verdict.
 
+mod assumptions;
 mod changes;
 mod condense;
 mod differences;
@@ -146,6 +147,9 @@ fn named_or_finding(deviation: Option<Deviation>, finding: Finding) -> Verdict {
 
 fn judge_failure(case: &Case, failure: &Failure) -> Verdict {
     let summary = code::describe_failure(failure);
+    if let Some(assumption) = assumptions::refused(case, failure) {
+        return Verdict::Unsupported(format!("{summary}; {assumption}"));
+    }
     let kind = match failure {
         // A neighbour can use up the watchdog's time, so this must recur, as any hang must.
         Failure::Error {

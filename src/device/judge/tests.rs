@@ -216,3 +216,37 @@ fn the_simulator_gives_each_right_answer_and_all_of_them_pass() {
         );
     }
 }
+
+#[test]
+fn a_refusal_is_a_finding_only_where_the_documents_promise_the_call() {
+    for (format, peer, call, code, expected) in [
+        ("u32", "device", "cuMemcpy2D", 1, "unsupported"),
+        ("u32", "device", "cuMemcpy2DAsync", 1, "unsupported"),
+        ("u32", "device", "cuMemcpy2D", 700, "finding"),
+        ("u32", "pinned", "cuMemcpy2D", 1, "finding"),
+        ("u32", "device", "cuMemcpy3D", 1, "finding"),
+        ("bc1", "pinned", "cuMemcpy3D", 1, "unsupported"),
+        ("bc1", "pinned", "cuMemcpyDtoH", 1, "finding"),
+        ("bc1", "pinned", "cuArray3DCreate", 1, "finding"),
+        ("u32", "pinned", "cuMemAllocAsync", 36, "unsupported"),
+        ("u32", "pinned", "cuLaunchKernel", 802, "unsupported"),
+        ("u32", "pinned", "cuLaunchKernel", 804, "unsupported"),
+    ] {
+        let text = format!(
+            "version = 1
+             texture = {{ resource = 'array', format = '{format}', extent = [4, 4], pattern = 'ordinary' }}
+             fetch = {{ at = [[0.5, 0.5]] }}
+             step = [{{ do = 'copy', route = '2d', peer = {{ memory = '{peer}' }} }}, {{ do = 'fetch' }}]"
+        );
+        let seen = Failure::Error {
+            call: call.into(),
+            code,
+        };
+        let judged = oracle(None, "sm_90").judge(&text.parse().unwrap(), &seen.into());
+        assert_eq!(
+            judged.verdict.name(),
+            expected,
+            "{format} {peer} {call} {code}"
+        );
+    }
+}

@@ -11,9 +11,6 @@ use crate::{
     },
 };
 
-/// The granularity of virtual memory on NVIDIA's devices.
-const MAPPING_BYTES: usize = 2 << 20;
-
 impl Builder<'_> {
     /// The array, or the address at which the allocation starts.
     pub(super) fn obtain(&mut self, layout: &Layout) -> Value {
@@ -80,8 +77,9 @@ impl Builder<'_> {
             Allocator::Virtual => {
                 // Two mappings meet in the middle of the texels.
                 let first = (bytes / 2).next_multiple_of(alignment);
+                let granularity = self.target.limits.granularity.max(1) as usize;
                 let sizes = [first, bytes.saturating_sub(first)]
-                    .map(|it| it.max(1).next_multiple_of(MAPPING_BYTES));
+                    .map(|it| it.max(1).next_multiple_of(granularity));
                 self.map(sizes).plus(sizes[0] - first)
             }
         }

@@ -1,7 +1,7 @@
 //! What lowering knows of a device, and which cases that device is given.
 
 use crate::{
-    case::{Binding, Bound, Case, Compile, Environment, Limits, Op, ResultType, Step},
+    case::{Allocator, Binding, Bound, Case, Compile, Environment, Limits, Op, ResultType, Step},
     device::{
         cuda::{
             function::{Call, Function},
@@ -128,6 +128,9 @@ impl Target {
             ));
         }
         for layout in &case.layouts() {
+            if layout.allocator == Allocator::Virtual && self.limits.granularity == 0 {
+                return Err("cuMemGetAllocationGranularity gives no answer".into());
+            }
             if let Some((name, _, limit)) = self.limits.exceeded(layout) {
                 let (resource, shape) = (layout.resource, layout.shape);
                 return Err(format!(

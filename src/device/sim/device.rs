@@ -142,8 +142,14 @@ impl Simulator {
         uuid.write(bytes)
     }
 
+    /// The older call names the card, which all its MIG instances share.
+    pub fn card_uuid(&self, uuid: Out<[u8; 16]>, device: i32) -> CuResult {
+        self.number(device)?;
+        self.device_uuid(uuid, if self.pose.mig { 0 } else { device })
+    }
+
     pub fn attribute(&self, value: Out<i32>, attribute: u32, device: i32) -> CuResult {
-        let limits = self.plan.on(self.number(device)?).limits();
+        let limits = self.pose.limit(self.plan.on(self.number(device)?).limits());
         let mut all = attributes(&limits, self.pose).into_iter();
         let found = all.find(|&(name, _)| name as u32 == attribute);
         value.write(found.ok_or(code::INVALID_VALUE)?.1 as i32)
@@ -236,6 +242,20 @@ fn attributes(limits: &Limits, pose: Pose) -> Vec<(Attribute, u32)> {
         (CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE1D_MIPMAPPED_WIDTH, limits.d1_mipmapped),
         (CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_MIPMAPPED_WIDTH, limits.d2_mipmapped[0]),
         (CU_DEVICE_ATTRIBUTE_MAXIMUM_TEXTURE2D_MIPMAPPED_HEIGHT, limits.d2_mipmapped[1]),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_WIDTH, limits.surface.d1),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_WIDTH, limits.surface.d2[0]),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_HEIGHT, limits.surface.d2[1]),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_WIDTH, limits.surface.d3[0]),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_HEIGHT, limits.surface.d3[1]),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE3D_DEPTH, limits.surface.d3[2]),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_LAYERED_WIDTH, limits.surface.d1_layered[0]),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE1D_LAYERED_LAYERS, limits.surface.d1_layered[1]),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_WIDTH, limits.surface.d2_layered[0]),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_HEIGHT, limits.surface.d2_layered[1]),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACE2D_LAYERED_LAYERS, limits.surface.d2_layered[2]),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACECUBEMAP_WIDTH, limits.surface.cube),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACECUBEMAP_LAYERED_WIDTH, limits.surface.cube_layered[0]),
+        (CU_DEVICE_ATTRIBUTE_MAXIMUM_SURFACECUBEMAP_LAYERED_LAYERS, limits.surface.cube_layered[1]),
     ]
 }
 

@@ -7,11 +7,26 @@ use super::{
     pointer::{In, Out},
     require,
 };
-use crate::device::cuda::{abi::*, code};
-
-const GRANULARITY: usize = 2 << 20;
+use crate::{
+    case::Limits,
+    device::cuda::{abi::*, code},
+};
 
 impl Context {
+    fn granularity(&self) -> usize {
+        self.pose.limit(Limits::DOCUMENTED).granularity as usize
+    }
+
+    pub fn report_granularity(
+        &self,
+        bytes: Out<usize>,
+        properties: In<AllocationProperties>,
+        kind: u32,
+    ) -> CuResult {
+        require(properties.read()?.kind == 1 && kind <= 1)?;
+        bytes.write(self.granularity())
+    }
+
     pub fn memory_info(&self, free: Out<usize>, total: Out<usize>) -> CuResult {
         free.offer(self.memory.free_bytes());
         total.offer(TOTAL_BYTES);
@@ -79,7 +94,7 @@ impl Context {
         _wish: u64,
         flags: u64,
     ) -> CuResult {
-        require(bytes.is_multiple_of(GRANULARITY) && flags == 0)?;
+        require(bytes.is_multiple_of(self.granularity()) && flags == 0)?;
         self.allocate(address, bytes)
     }
 
@@ -104,7 +119,9 @@ impl Context {
         properties: In<AllocationProperties>,
         flags: u64,
     ) -> CuResult {
-        require(bytes.is_multiple_of(GRANULARITY) && properties.read()?.kind == 1 && flags == 0)?;
+        require(
+            bytes.is_multiple_of(self.granularity()) && properties.read()?.kind == 1 && flags == 0,
+        )?;
         physical.write(self.physical.add(bytes))
     }
 

@@ -2,7 +2,7 @@
 
 use super::{CuResult, require};
 use crate::{
-    case::{Layout, Named, Sampler},
+    case::{Layout, Limits, Named, Sampler},
     device::cuda::{code, encode},
     model::deviation::{Deviation, Deviations},
 };
@@ -27,6 +27,10 @@ pub struct Pose {
     pub exclusive: bool,
     /// Whether `cuGetProcAddress` is the only way to the other functions.
     pub hides_symbols: bool,
+    /// Whether the devices are MIG instances of one card.
+    pub mig: bool,
+    /// Whether surfaces are smaller, and mappings coarser, than NVIDIA's are today.
+    pub has_other_limits: bool,
     /// The known deviations that this driver no longer has.
     pub mended: Deviations,
 }
@@ -40,6 +44,8 @@ impl Default for Pose {
             mps: false,
             exclusive: false,
             hides_symbols: false,
+            mig: false,
+            has_other_limits: false,
             mended: Deviations::NONE,
         }
     }
@@ -66,6 +72,8 @@ impl Pose {
                 ("mps", ..) => pose.mps = true,
                 ("exclusive", ..) => pose.exclusive = true,
                 ("proc-address", ..) => pose.hides_symbols = true,
+                ("mig", ..) => pose.mig = true,
+                ("other-limits", ..) => pose.has_other_limits = true,
                 ("stubs", ..) => rest.push(STUBS),
                 _ if let Some(name) = entry.strip_prefix("mended-") => {
                     let unknown = || format!("there is no known deviation `{name}` to mend");
@@ -75,6 +83,14 @@ impl Pose {
             }
         }
         Ok((pose, rest.join(",")))
+    }
+
+    /// This machine's limits, given the usual ones.
+    pub fn limit(self, mut limits: Limits) -> Limits {
+        if self.has_other_limits {
+            (limits.surface.d2, limits.granularity) = ([4, 4], 8 << 20);
+        }
+        limits
     }
 
     /// Whether the driver has a known deviation, as NVIDIA's does.
@@ -106,8 +122,10 @@ impl Pose {
         claimed.transpose()
     }
 
-    /// Refuses the enumerators and flags that this release's header lacks.
+    /// Refuses what is past this machine's limits, and the enumerators and flags that this
+    /// release's header lacks.
     pub fn admit(self, layout: &Layout, sampler: &Sampler) -> CuResult {
+        require(self.limit(Limits::DOCUMENTED).exceeded(layout).is_none())?;
         let release = match encode::format(layout.format, layout.channels) {
             ..=0x20 => 0,
             0x50 => 12_080,

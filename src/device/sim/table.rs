@@ -8,7 +8,7 @@ calls! {
     cuDeviceGetCount => driver.device_count(count: Out<i32>);
     cuDeviceGet => driver.device(device: Out<i32>, ordinal: i32);
     cuDeviceGetName => driver.device_name(name: Out<u8>, length: i32, device: i32);
-    cuDeviceGetUuid => driver.device_uuid(uuid: Out<[u8; 16]>, device: i32);
+    cuDeviceGetUuid => driver.card_uuid(uuid: Out<[u8; 16]>, device: i32);
     cuDeviceGetUuid_v2 => driver.device_uuid(uuid: Out<[u8; 16]>, device: i32);
     cuDeviceGetAttribute => driver.attribute(value: Out<i32>, attribute: u32, device: i32);
     cuDeviceGetTexture1DLinearMaxWidth => driver.linear_width(width: Out<usize>, format: u32, channels: u32, device: i32);
@@ -26,6 +26,7 @@ calls! {
     cuMemFreeAsync => context.free_on(address: u64, stream: u64);
     cuMemAddressReserve => context.reserve_addresses(address: Out<u64>, bytes: usize, alignment: usize, wish: u64, flags: u64);
     cuMemAddressFree => context.free_addresses(address: u64, bytes: usize);
+    cuMemGetAllocationGranularity => context.report_granularity(bytes: Out<usize>, properties: In<AllocationProperties>, kind: u32);
     cuMemCreate => context.create_physical(physical: Out<u64>, bytes: usize, properties: In<AllocationProperties>, flags: u64);
     cuMemRelease => context.release_physical(physical: u64);
     cuMemMap => context.map(address: u64, bytes: usize, offset: usize, physical: u64, flags: u64);

@@ -101,6 +101,13 @@ impl Assignment {
         }
     }
 
+    fn look_for_mended(&self, device: &mut Isolated, record: &mut Record) {
+        match device.mended(|case| self.aim.as_ref().is_none_or(|aim| aim.admits(case))) {
+            Ok(gone) => record.gone = gone,
+            Err(fault) => record.stopped = Some(fault),
+        }
+    }
+
     /// Runs the campaign. `observe` sees each event with the record as it then stands.
     pub fn carry_out(
         &self,
@@ -124,6 +131,16 @@ impl Assignment {
         }
         let replayed;
         (record.accepted, replayed) = self.baseline.replay(&mut device, true);
+        // The recorded cases of the known deviations run last, so that they cannot use up the
+        // campaign's device faults. A run that only a signal ends has no time for them then.
+        let (settings, has_an_end) = (
+            device.settings.clone(),
+            self.time.is_some() || self.cases.is_some(),
+        );
+        let awaits_signal = !has_an_end && !self.stop_at_first;
+        if awaits_signal {
+            self.look_for_mended(&mut device, &mut record);
+        }
         let (started, resumed_at) = (Instant::now(), record.seconds);
         let seconds = || resumed_at + started.elapsed().as_secs_f64();
         let time_is_up = || {
@@ -149,11 +166,15 @@ impl Assignment {
         let ended = campaign.run(options, &time_is_up);
         drop(campaign);
         record.seconds = seconds();
-        record.stopped = ended
-            .err()
-            .filter(|stop| *stop != Stop::Interrupted)
-            .map(|stop| stop.to_string());
-        let has_an_end = self.time.is_some() || self.cases.is_some();
+        if ended.is_ok()
+            && !awaits_signal
+            && !interrupted()
+            && let Ok(mut device) = Isolated::open(settings)
+        {
+            self.look_for_mended(&mut device, &mut record);
+        }
+        let stop = ended.err().filter(|stop| *stop != Stop::Interrupted);
+        record.stopped = stop.map(|stop| stop.to_string()).or(record.stopped);
         record.complete = record.stopped.is_none() && !(interrupted() && has_an_end);
         if let Some(path) = &path
             && let Err(error) = record.write(path)

@@ -2,6 +2,7 @@
 
 use super::{baseline::State, record::Record};
 use crate::{
+    device::judge::Mended,
     search::junit::{TestResult, suite, test, xml},
     text::{count, only_if},
 };
@@ -9,18 +10,19 @@ use quick_junit::{SerializeError, TestSuite};
 use std::time::Duration;
 
 fn of_device(record: &Record) -> TestSuite {
-    let mut run = match record.shortfall() {
-        Some(why) => test("run", "campaign", TestResult::CouldNotCheck, why),
+    let (outcome, lead) = match record.shortfall() {
+        Some(why) => (TestResult::CouldNotCheck, why),
         None => {
             let cases = count(record.stats.cases, "case");
-            test(
-                "run",
-                "campaign",
+            (
                 TestResult::Passed,
-                &format!("{cases} with seed {}", record.seed),
+                format!("{cases} with seed {}", record.seed),
             )
         }
     };
+    let remarks = (record.stats.refusals().into_iter()).chain(Mended::describe(&record.gone));
+    let message = remarks.fold(lead, |text, more| format!("{text}; {more}"));
+    let mut run = test("run", "campaign", outcome, &message);
     run.set_time(Duration::from_secs_f64(record.seconds));
     let new = record.findings.iter().map(|found| {
         let file = found

@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     case::{Environment, read_text},
+    device::judge::Mended,
     search::store::{self, Found, shown},
 };
 use chrono::{DateTime, Utc};
@@ -47,6 +48,9 @@ pub struct Record {
     pub findings: Vec<Found>,
     #[serde(default)]
     pub accepted: Vec<Accepted>,
+    /// The known deviations that the driver no longer shows.
+    #[serde(default)]
+    pub gone: Vec<Mended>,
 }
 
 impl Record {
@@ -128,9 +132,12 @@ impl Record {
     }
 
     /// Why the run cannot exit 0, even with no finding.
-    pub fn shortfall(&self) -> Option<&str> {
-        let idle = self.was_idle().then_some("no fetch was checked");
-        self.stopped.as_deref().or(idle)
+    pub fn shortfall(&self) -> Option<String> {
+        let idle = || self.was_idle().then(|| "no fetch was checked".into());
+        self.stopped
+            .clone()
+            .or_else(idle)
+            .or_else(|| self.stats.shortfall())
     }
 
     /// Whether the run met the finding, as a new one or as an accepted one.
@@ -148,7 +155,9 @@ impl Record {
         let trouble = match (self.was_idle(), self.complete) {
             (true, _) => "checked nothing",
             (false, false) => "did not finish",
-            (false, true) => return None,
+            (false, true) => {
+                return Some(format!("checked too little: {}", self.stats.shortfall()?));
+            }
         };
         let reason = self.stopped.as_ref().map(|reason| format!(": {reason}"));
         Some(format!("{trouble}{}", reason.unwrap_or_default()))

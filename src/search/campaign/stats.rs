@@ -2,16 +2,22 @@
 
 use super::health::Health;
 use crate::{
-    case::{Binding, Case, Family, Features, Observation, features},
+    case::{Binding, Case, Family, Features, Observation, features, printable},
     device::judge::{Differences, Judgement, Tally, Verdict},
     model::deviation::Deviation,
     search::triage::KnownCause,
+    text::series,
 };
+use indicatif::HumanCount;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 /// A reason may hold a case's own figures, so there could be any number of them.
 const MOST_REASONS: usize = 100;
+const REASONS_SHOWN: usize = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -23,6 +29,8 @@ pub struct Stats {
     pub misuse: u64,
     pub unsupported: u64,
     pub unsupported_because: BTreeMap<String, u64>,
+    /// The calls that the driver lacked or called unsupported, even if a case could do without.
+    pub refused_calls: BTreeSet<String>,
     /// Cases with a finding, of a new cause or a known one.
     pub failed: u64,
     /// Those that were laid to a finding, by its signature.
@@ -104,6 +112,8 @@ impl Stats {
         for (reason, &cases) in &more.unsupported_because {
             self.count_reason(reason, cases);
         }
+        self.refused_calls
+            .extend(more.refused_calls.iter().cloned());
         self.features = self.features | more.features;
         self.failed += more.failed;
         self.skipped += more.skipped;
@@ -130,6 +140,37 @@ impl Stats {
             .peak_resident_bytes
             .max(more.peak_resident_bytes)
             .max(self.resident_bytes);
+    }
+
+    /// Why the cases do not add up to a check, if most of the valid ones could not run.
+    pub fn shortfall(&self) -> Option<String> {
+        let (unsupported, valid) = (self.unsupported, self.cases.saturating_sub(self.misuse));
+        let mostly = self
+            .commonest_reasons()
+            .next()
+            .map(|(why, _)| format!(", most often because {why}"));
+        (2 * unsupported > valid).then(|| {
+            let (unsupported, valid) = (HumanCount(unsupported), HumanCount(valid));
+            format!(
+                "{unsupported} of {valid} valid cases could not run{}",
+                mostly.unwrap_or_default()
+            )
+        })
+    }
+
+    fn commonest_reasons(&self) -> impl Iterator<Item = (&String, &u64)> {
+        let mut reasons: Vec<_> = self.unsupported_because.iter().collect();
+        reasons.sort_by_key(|&(_, cases)| Reverse(cases));
+        reasons.into_iter().take(REASONS_SHOWN)
+    }
+
+    /// Lines for a summary: the commonest reasons for unsupported cases, and every refused call.
+    pub fn refusals(&self) -> Vec<String> {
+        let reason = |(why, &cases)| format!("{} unsupported: {why}", HumanCount(cases));
+        let calls = (!self.refused_calls.is_empty())
+            .then(|| format!("the driver refused {}", series(&self.refused_calls)));
+        let lines = self.commonest_reasons().map(reason).chain(calls);
+        lines.map(|line| printable(&line)).collect()
     }
 
     pub fn failures_of(&self, signature: &str) -> u64 {

@@ -211,6 +211,8 @@ impl Shared<'_> {
             let loaded = device.runner.modules_loaded();
             self.stats().kernels += loaded - std::mem::replace(&mut kernels, loaded);
             self.stats().feature_pairs = coverage.pairs;
+            let refused = device.runner.device.api().refused();
+            (self.stats().refused_calls).extend(refused.map(|call| call.name().into()));
             if reported.elapsed() > REPORT_INTERVAL {
                 self.report_progress();
                 reported = Instant::now();

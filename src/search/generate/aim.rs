@@ -71,6 +71,10 @@ impl Aim {
         )
     }
 
+    pub fn admits(&self, case: &Case) -> bool {
+        self.distance(case) == 0
+    }
+
     /// In how many ways a case misses the aim. What one of its textures must have, all must.
     fn distance(&self, case: &Case) -> usize {
         let (all, meets) = (features::of(case), |a: Features, b| !(a & b).is_empty());

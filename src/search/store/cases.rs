@@ -2,6 +2,7 @@
 
 use super::{
     findings::{ORIGINALS, UNREPRODUCED, shown},
+    protected::protect,
     samples::DIFFERENCES,
 };
 use crate::{
@@ -73,6 +74,11 @@ pub fn expand(path: &Path) -> Vec<Result<PathBuf, String>> {
     files
 }
 
+/// Keeps a command's outputs from replacing the cases that a path stands for.
+pub fn protect_cases(path: &Path) {
+    expand(path).iter().flatten().for_each(|file| protect(file));
+}
+
 fn unlisted(error: walkdir::Error) -> String {
     match error.path().zip(error.io_error()) {
         Some((path, cause)) => format!("{}: {cause}", shown(path)),
@@ -92,8 +98,9 @@ pub fn read_inputs(folder: &Path) -> impl Iterator<Item = Vec<u8>> {
 
 /// Any bytes are an input, so a torn or missing one does no harm and is not worth a wait.
 pub fn write_input(folder: &Path, input: &[u8]) {
-    let _ = fs::write(
-        folder.join(format!("{:016x}", random::digest(input))),
-        input,
-    );
+    let path = folder.join(format!("{:016x}", random::digest(input)));
+    // A full disk would leave an empty file.
+    if !path.exists() && fs::write(&path, input).is_err() {
+        let _ = fs::remove_file(path);
+    }
 }

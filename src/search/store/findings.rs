@@ -1,5 +1,6 @@
 //! The folder of findings. A file appears whole or not at all, and none is ever deleted.
 
+use super::protected::refuse_input;
 use crate::{
     case::{CaseFile, FindingFacts, MAX_FILE_BYTES, printable},
     random,
@@ -85,6 +86,7 @@ pub fn create_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Creates or replaces a file in one step, and its folder if need be.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    refuse_input(path)?;
     // Through a link, it is the file behind it that changes.
     let path = &path.canonicalize().unwrap_or_else(|_| path.into());
     let (folder, old) = (folder_of(path), fs::metadata(path));
@@ -206,6 +208,7 @@ fn keep_copy(folder: &Path, path: &Path) -> io::Result<()> {
 /// Moves a finding among the originals, because a simpler one has the same cause.
 pub fn retire(folder: &Path, facts: &FindingFacts) -> io::Result<()> {
     let path = &path_of(folder, facts);
+    refuse_input(path)?;
     keep_copy(folder, path)?;
     fs::remove_file(path)
 }

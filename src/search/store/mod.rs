@@ -2,7 +2,8 @@
 
 mod cases;
 mod findings;
+mod protected;
 mod samples;
 mod seeds;
 
-pub use {cases::*, findings::*, samples::*, seeds::*};
+pub use {cases::*, findings::*, protected::*, samples::*, seeds::*};

@@ -5,7 +5,7 @@ use crate::{
     device::judge::{Finding, Kind},
     random::digest,
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::Path,
@@ -16,6 +16,35 @@ pub struct Baseline {
     pub signatures: BTreeSet<String>,
     /// The [`Fingerprint`] of each case that failed. Lists and the reports of 0.1.0 have none.
     failing_cases: Option<BTreeMap<String, String>>,
+    /// The [`name_of`] each case that passed. Lists have none, and older reports only counts.
+    passing_cases: Option<BTreeSet<String>>,
+    /// The counts of the whole run, under no name, and of each feature.
+    counts: BTreeMap<Option<String>, Counts>,
+}
+
+/// Cases, by verdict.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Counts {
+    pub pass: usize,
+    pub known_deviation: usize,
+    pub finding: usize,
+    /// The findings that the baseline accepts.
+    pub accepted: usize,
+    pub unsupported: usize,
+    /// The unsupported cases that passed in the baseline.
+    pub lost: usize,
+}
+
+impl Counts {
+    fn judged(self) -> usize {
+        self.pass + self.known_deviation + self.finding
+    }
+}
+
+/// A digest of a case.
+pub fn name_of(case: &Case) -> String {
+    format!("{:016x}", digest(case.to_toml().as_bytes()))
 }
 
 /// A digest of a case, and one of how it failed.
@@ -35,8 +64,7 @@ impl Fingerprint {
         if let Some(it) = &finding.readback {
             how += &format!(" {} {} {:x}", it.step, it.field, it.got);
         }
-        let [case, how] = [case.to_toml(), how].map(|it| format!("{:016x}", digest(it.as_bytes())));
-        Self(case, how)
+        Self(name_of(case), format!("{:016x}", digest(how.as_bytes())))
     }
 }
 
@@ -45,6 +73,18 @@ impl Fingerprint {
 struct Earlier {
     findings: Vec<Accepted>,
     failing_cases: Option<BTreeMap<String, String>>,
+    passing_cases: Option<BTreeSet<String>>,
+    #[serde(flatten)]
+    counts: Counts,
+    #[serde(default)]
+    features: Vec<EarlierRow>,
+}
+
+#[derive(Deserialize)]
+struct EarlierRow {
+    feature: String,
+    #[serde(flatten)]
+    counts: Counts,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +112,22 @@ impl Baseline {
         self.failing_cases.as_ref().and_then(|all| all.get(case)) == Some(how)
     }
 
+    /// Whether it saw this very case pass.
+    pub(super) fn passed(&self, case: &Case) -> bool {
+        (self.passing_cases.as_ref()).is_some_and(|all| all.contains(&name_of(case)))
+    }
+
+    /// For a report that does not name its passing cases: how many cases of a feature, or of the
+    /// whole run, it must have judged that are now unsupported. A run of fewer cases shows none.
+    pub(super) fn lost_by_counts(&self, feature: Option<&str>, now: Counts) -> usize {
+        let before = self.counts.get(&feature.map(String::from));
+        let before = before.filter(|_| self.passing_cases.is_none());
+        before.map_or(0, |before| {
+            let fewer = before.judged().saturating_sub(now.judged());
+            fewer * usize::from(now.unsupported >= before.unsupported + fewer)
+        })
+    }
+
     /// Takes an earlier JSON report, or a signature on each line with `#` for comments.
     fn parse(text: &str) -> Result<Self, String> {
         let text = text.trim_start_matches('\u{feff}');
@@ -79,9 +135,14 @@ impl Baseline {
             let earlier: Earlier = serde_json::from_str(text)
                 .map_err(|error| format!("not a report of `texfuzz conform --json`: {error}"))?;
             let accepted = earlier.findings.into_iter();
+            let rows = earlier.features.into_iter();
+            let mut counts: BTreeMap<_, _> = rows.map(|it| (Some(it.feature), it.counts)).collect();
+            counts.extend((earlier.counts.judged() > 0).then_some((None, earlier.counts)));
             return Ok(Self {
                 signatures: accepted.map(|it| it.signature).collect(),
                 failing_cases: earlier.failing_cases,
+                passing_cases: earlier.passing_cases,
+                counts,
             });
         }
         let mut accepted = BTreeSet::new();
@@ -99,7 +160,7 @@ impl Baseline {
         }
         Ok(Self {
             signatures: accepted,
-            failing_cases: None,
+            ..Self::default()
         })
     }
 }

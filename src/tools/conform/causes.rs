@@ -5,7 +5,7 @@ use super::{
     suite::SuiteCase,
 };
 use crate::{
-    case::{Case, Features},
+    case::Case,
     device::{
         child::Stop,
         isolated::{Isolated, Outcome, Trials},
@@ -17,6 +17,9 @@ use crate::{
     },
 };
 use std::path::Path;
+
+/// Why a case counts as unsupported although the driver refused nothing.
+pub const DID_NOT_RECUR: &str = "a hang or leak did not recur in a fresh process";
 
 /// What became of one case of the suite.
 pub enum Checked {
@@ -33,7 +36,7 @@ pub struct SuiteRun<'a> {
     pub(super) out: &'a Path,
     pub(super) baseline: &'a Baseline,
     pub(super) causes: Causes,
-    pub(super) results: Vec<(Features, Checked)>,
+    pub(super) results: Vec<Checked>,
     pub(super) differences: Differences,
     samples: store::Samples,
     /// Where each failing case goes, if anywhere, and the first error in writing one.
@@ -70,7 +73,7 @@ impl<'a> SuiteRun<'a> {
         };
         for entry in entries {
             match run.check(&entry.case) {
-                Ok(result) => run.results.push((entry.features, result)),
+                Ok(result) => run.results.push(result),
                 Err(stop) => run.stop = Some(stop),
             }
             if run.stop.is_some() {
@@ -92,9 +95,7 @@ impl<'a> SuiteRun<'a> {
             Verdict::Misuse(_) => Checked::Misuse,
             Verdict::Finding(finding) => match self.cause_of(case, &outcome, finding)? {
                 Some(cause) => Checked::Finding(cause, Fingerprint::of(case, finding)),
-                None => {
-                    Checked::Unsupported("a hang or leak did not recur in a fresh process".into())
-                }
+                None => Checked::Unsupported(DID_NOT_RECUR.into()),
             },
         };
         if outcome.faulted {

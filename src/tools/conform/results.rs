@@ -1,14 +1,21 @@
 //! The result of a conformance run, as data and as a table.
 
 use super::{
-    causes::{Checked, SuiteRun},
+    baseline::{Counts, name_of},
+    causes::{Checked, DID_NOT_RECUR, SuiteRun},
+    suite::SuiteCase,
     todo::ToDo,
 };
 use crate::{
     case::{Environment, Features, FindingFacts, printable},
-    device::{judge::Differences, lower::NOT_LAUNCHED},
+    device::{
+        cuda::function::Function,
+        judge::{Differences, Mended},
+        lower::NOT_LAUNCHED,
+    },
+    model::deviation,
     search::{store, triage::Cause},
-    text::only_if,
+    text::{count, only_if, series},
 };
 use serde::Serialize;
 use std::{
@@ -17,19 +24,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-/// How many reasons for unsupported cases the table shows.
+/// How many reasons for unsupported cases the table shows, beside those that name a call.
 const MOST_REASONS: usize = 12;
-
-/// Cases, by verdict.
-#[derive(Clone, Copy, Default, PartialEq, Serialize)]
-pub struct Counts {
-    pub pass: usize,
-    pub known_deviation: usize,
-    pub finding: usize,
-    /// The findings that the baseline accepts.
-    pub accepted: usize,
-    pub unsupported: usize,
-}
+const FEATURES_NAMED: usize = 3;
 
 #[derive(Serialize)]
 pub struct Row {
@@ -71,17 +68,20 @@ pub struct SuiteResults {
     pub features: Vec<Row>,
     pub findings: Vec<Group>,
     known_deviations: BTreeMap<String, usize>,
-    unsupported_because: BTreeMap<String, usize>,
+    /// The known deviations that the driver no longer shows.
+    pub gone: Vec<Mended>,
+    pub(super) unsupported_because: BTreeMap<String, usize>,
     differences: Differences,
     to_do: ToDo,
     /// For a later run to take as its baseline.
     failing_cases: BTreeMap<String, String>,
+    passing_cases: Vec<String>,
 }
 
 impl SuiteResults {
-    /// Counts the results of a suite of `cases`, and saves the causes that no simpler one replaced.
-    pub fn new(run: &SuiteRun, cases: usize) -> Self {
-        let (device, causes) = (&run.device, run.causes.all());
+    /// Counts the results of a suite, and saves the causes that no simpler one replaced.
+    pub fn new(run: &SuiteRun, entries: &[SuiteCase]) -> Self {
+        let (device, causes, cases) = (&run.device, run.causes.all(), entries.len());
         let row = |feature| Row {
             feature,
             counts: Counts::default(),
@@ -106,8 +106,12 @@ impl SuiteResults {
         for (index, cause) in causes.iter().enumerate().rev() {
             groups[index] = groups[cause.merged_into.unwrap_or(index)];
         }
-        for (features, checked) in &run.results {
-            results.count(run, *features, checked, &groups);
+        for (entry, checked) in entries.iter().zip(&run.results) {
+            results.count(run, entry, checked, &groups);
+        }
+        results.counts.lost += run.baseline.lost_by_counts(None, results.counts);
+        for row in &mut results.features {
+            row.counts.lost += run.baseline.lost_by_counts(Some(row.feature), row.counts);
         }
         results
             .features
@@ -115,7 +119,8 @@ impl SuiteResults {
         results
     }
 
-    fn count(&mut self, run: &SuiteRun, features: Features, checked: &Checked, groups: &[usize]) {
+    fn count(&mut self, run: &SuiteRun, entry: &SuiteCase, checked: &Checked, groups: &[usize]) {
+        let features = entry.features;
         let mut add = |one: &dyn Fn(&mut Counts)| {
             one(&mut self.counts);
             features
@@ -123,16 +128,26 @@ impl SuiteResults {
                 .for_each(|index| one(&mut self.features[index].counts));
         };
         match checked {
-            Checked::Pass => add(&|counts| counts.pass += 1),
+            Checked::Pass => {
+                add(&|counts| counts.pass += 1);
+                self.passing_cases.push(name_of(&entry.case));
+            }
             Checked::Misuse => self.misuse += 1,
             Checked::KnownDeviation(name) => {
                 add(&|counts| counts.known_deviation += 1);
                 *self.known_deviations.entry(name.clone()).or_default() += 1;
+                // A driver may mend a refusal by calling the feature unsupported.
+                if !deviation::refuses(&entry.case) {
+                    self.passing_cases.push(name_of(&entry.case));
+                }
             }
             Checked::Unsupported(reason) => {
+                let is_refused = !reason.starts_with(NOT_LAUNCHED) && reason != DID_NOT_RECUR;
+                let is_lost = is_refused && run.baseline.passed(&entry.case);
                 add(&|counts| counts.unsupported += 1);
+                add(&|counts| counts.lost += usize::from(is_lost));
                 *self.unsupported_because.entry(reason.clone()).or_default() += 1;
-                if !reason.starts_with(NOT_LAUNCHED) {
+                if is_refused {
                     self.to_do.count(reason, features);
                 }
             }
@@ -158,13 +173,38 @@ impl SuiteResults {
         // A known deviation does not count, since some are refusals that fetch nothing.
         let checked = self.counts.pass + self.counts.finding;
         match &self.stopped {
+            Some(why) if self.not_run == 0 => Some(why.clone()),
             Some(why) => Some(format!("{} cases did not run: {why}", self.not_run)),
             None => (checked == 0).then(|| "no case could be checked".into()),
         }
     }
 
-    pub fn has_new_findings(&self) -> bool {
-        self.findings.iter().any(|group| !group.accepted)
+    /// Whether something fails that the baseline does not accept, or no longer runs.
+    pub fn has_regressed(&self) -> bool {
+        self.findings.iter().any(|group| !group.accepted) || self.loss().is_some()
+    }
+
+    /// What the baseline passed and the driver now refuses, in words.
+    pub(super) fn loss(&self) -> Option<String> {
+        let mut rows: Vec<_> = self
+            .features
+            .iter()
+            .filter(|row| row.counts.lost > 0)
+            .collect();
+        // The features that lost the greatest share point to the cause.
+        let share = |it: Counts| it.lost * 1000 / (it.lost + it.pass + it.known_deviation);
+        rows.sort_by_key(|row| std::cmp::Reverse((share(row.counts), row.counts.lost)));
+        let lost = rows
+            .iter()
+            .map(|row| row.counts.lost)
+            .fold(self.counts.lost, usize::max);
+        let names = rows.iter().take(FEATURES_NAMED).map(|row| row.feature);
+        let mostly = only_if(
+            !rows.is_empty(),
+            format!(", above all of {}", series(names)),
+        );
+        let cases = count(lost, "case");
+        (lost > 0).then(|| format!("the driver refuses {cases} that the baseline passed{mostly}"))
     }
 }
 
@@ -211,6 +251,9 @@ impl fmt::Display for SuiteResults {
             )?;
         }
         list(f, "Known deviations", &self.known_deviations, mark)?;
+        if let Some(gone) = Mended::describe(&self.gone) {
+            writeln!(f, "\n{gone}{mark}")?;
+        }
         list(f, "Unsupported", &self.unsupported_because, mark)?;
         if self.differences.cases > 0 {
             writeln!(f, "\n{}{mark}", self.differences)?;
@@ -232,6 +275,9 @@ impl fmt::Display for SuiteResults {
             for line in file.iter().chain(&group.save_error) {
                 writeln!(f, "  {line}")?;
             }
+        }
+        if let Some(loss) = self.loss() {
+            writeln!(f, "\nLost: {loss}{mark}")?;
         }
         let new = self.findings.iter().filter(|group| !group.accepted).count();
         write!(
@@ -260,10 +306,13 @@ fn list(
     if !entries.is_empty() {
         writeln!(f, "\n{title}:")?;
     }
-    for (text, count) in entries.iter().take(MOST_REASONS) {
+    let names_call = |text: &str| text.split(' ').any(|word| Function::NAMES.contains(&word));
+    let mut rarer = entries.split_off(MOST_REASONS.min(entries.len()));
+    entries.extend(rarer.extract_if(.., |(text, _)| names_call(text)));
+    for (text, count) in entries {
         writeln!(f, "{count:>6}  {}{mark}", printable(text))?;
     }
-    match entries.len().saturating_sub(MOST_REASONS) {
+    match rarer.len() {
         0 => Ok(()),
         more => writeln!(f, "        and {more} more, which --json lists"),
     }

@@ -6,7 +6,7 @@ use crate::{
         child::Stop,
         cuda::code,
         isolated::{Isolated, Outcome, Trials},
-        judge::{Changes, Judgement, Oracle, Tally, Verdict},
+        judge::{Changes, Judgement, Mended, Oracle, Tally, Verdict},
     },
     model::Profile,
     search::store::{self, shown},
@@ -25,6 +25,8 @@ pub struct Replayed {
     pub environment: Environment,
     /// Where the file's results were recorded, and how this run's differ.
     pub since: Option<(Environment, Changes)>,
+    /// The known deviations that the recording shows and this run does not.
+    pub gone: Vec<Mended>,
     /// Why `--record` stored nothing.
     pub unsaved: Option<String>,
     /// Whether it is `unsupported` for another reason than a feature that the driver lacks.
@@ -37,6 +39,7 @@ pub struct Totals {
     pub verdicts: BTreeMap<&'static str, u64>,
     pub tally: Tally,
     pub changed: u64,
+    pub gone: Vec<Mended>,
     pub any_under_hopper: bool,
     pub simulated: bool,
     troubled: bool,
@@ -64,6 +67,7 @@ impl Replayed {
             profile: oracle.profile,
             environment: observed.environment,
             since: None,
+            gone: Vec::new(),
             unsaved: None,
         })
     }
@@ -89,6 +93,9 @@ impl Replayed {
             Err(stop) => return Err(format!("{}: not run: {stop}", shown(&path))),
         };
         let recorded_on = recording.map(|it| it.environment.clone());
+        let gone = recording.map_or(Vec::new(), |recorded| {
+            (device.oracle).mended(&file.case, recorded, &outcome.observation)
+        });
         let unsaved = match &outcome.judgement.verdict {
             _ if !record => None,
             Verdict::Unsupported(_) => Some("the case did not run".into()),
@@ -103,6 +110,7 @@ impl Replayed {
             judgement: outcome.judgement,
             profile: device.oracle.profile,
             environment: device.info.environment.clone(),
+            gone,
             since: recorded_on.zip(outcome.changes),
             unsaved: unsaved.map(|error| error.to_string()),
         })
@@ -168,6 +176,11 @@ impl Totals {
         if let Some(replayed) = replayed {
             self.tally += replayed.judgement.tally();
             self.changed += u64::from(replayed.changes().is_some());
+            for &mended in &replayed.gone {
+                if !self.gone.contains(&mended) {
+                    self.gone.push(mended);
+                }
+            }
             self.any_under_hopper |= replayed.profile == Profile::Hopper;
             self.simulated |= replayed.environment.simulated;
         }

@@ -2,6 +2,7 @@
 
 mod history;
 mod page;
+mod paths;
 mod plot;
 
 pub use {

@@ -90,7 +90,7 @@ fn opening(history: &History, total: &Stats) -> Vec<Block> {
     if troubled > 0 {
         let which = count(troubled, "run");
         blocks.push(Block::Text(format!(
-            "{which} did not finish or checked nothing: see the last table."
+            "{which} did not finish or checked too little: see the last table."
         )));
     }
     if !history.problems.is_empty() {
@@ -221,6 +221,10 @@ fn gaps(runs: &[Record], total: &Stats) -> Vec<Block> {
     if !reasons.is_empty() {
         let rows = reasons.into_iter().map(|(why, cases)| [why, number(cases)]);
         blocks.push(Block::table(["Unsupported because", "Cases"], rows));
+    }
+    if !total.refused_calls.is_empty() {
+        let calls = series(&total.refused_calls);
+        blocks.push(Block::Text(format!("The driver refused {calls}.")));
     }
     let is_unreached = |family: &&Family| {
         let tally = total.families.get(family);

@@ -2,7 +2,7 @@
 
 use super::recorded;
 use crate::{
-    case::{Address, Binding, Case, Named, Observation, Op, Words},
+    case::{Address, Binding, Case, Named, Observation, Observed, Op, Words},
     device::judge::{Mended, Oracle},
     model::deviation::{self, Deviation, Deviations},
     testing::{random_cases, simulator},
@@ -37,6 +37,8 @@ fn each_mended_deviation_is_the_only_one_that_is_gone() {
             );
             gone.extend(oracle.mended(&file.case, file.observed.as_ref().unwrap(), seen));
         }
+        // The cases of other getters show one deviation too.
+        gone.dedup();
         let expected = mended.map(|deviation| Mended {
             deviation,
             remains_for: None,
@@ -96,16 +98,21 @@ fn generated_cases_pass_whichever_deviations_are_mended() {
 
 #[test]
 fn a_driver_may_mend_one_binding_and_round_in_its_own_way_but_not_leave_the_documents() {
-    let file = recorded(Deviation::UnusedAxisBorder);
-    let case = Case {
-        binding: Binding::Both,
-        ..file.case
-    };
+    let case: Case = "version = 1
+        texture = { resource = 'array', format = 'f32', extent = [2], values = [1, 2] }
+        sampler = { filter = 'linear', address = ['clamp', 'border'] }
+        fetch = { at = [1.0] }"
+        .parse()
+        .unwrap();
     let cases = std::slice::from_ref(&case);
     let ((oracle, mut seen), (_, mended)) =
         (run("", cases), run("mended-unused-axis-border", cases));
     let Words::All(right) = &mended[0].runs[0].words else {
         panic!("a run is whole")
+    };
+    let recording = Observed {
+        environment: simulator("").device.info.environment,
+        observation: seen[0].clone(),
     };
     let for_objects = Mended {
         deviation: Deviation::UnusedAxisBorder,
@@ -120,9 +127,6 @@ fn a_driver_may_mend_one_binding_and_round_in_its_own_way_but_not_leave_the_docu
         words[0] += error;
         seen[0].runs[0].words = Words::All(words);
         assert_eq!(oracle.judge(&case, &seen[0]).verdict.name(), name);
-        assert_eq!(
-            oracle.mended(&case, file.observed.as_ref().unwrap(), &seen[0]),
-            gone
-        );
+        assert_eq!(oracle.mended(&case, &recording, &seen[0]), gone);
     }
 }
