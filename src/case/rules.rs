@@ -3,7 +3,7 @@
 
 use super::{
     Binding, Bound, Case, Filter, Format, Instruction, Layout, Limits, Op, Resource, ResultType,
-    Setting, Shape, Step, View,
+    Setting, Shape, Source, Step, View,
 };
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -58,10 +58,7 @@ impl Case {
         let mut broken = Broken(Vec::new());
         let mut bounds = self.initial_bounds();
         for bound in &bounds {
-            broken.memory(&bound.layout, self.binding, limits);
-            broken.array_kind(&bound.layout);
-            bound.view.inspect(|view| broken.view(&bound.layout, view));
-            broken.sampler(bound);
+            broken.creation(bound, self.binding, limits);
         }
         for step in &self.steps {
             let before = step.texture().map(|texture| (texture, bounds[texture]));
@@ -140,7 +137,33 @@ impl Layout {
     }
 }
 
+impl Source<'_> {
+    /// The first requirement that is broken by making a texture object of this, or by a fetch from it.
+    pub fn misuse(&self, instruction: Option<&Instruction>) -> Option<Misuse> {
+        let bound = Bound {
+            memory: 0,
+            layout: self.layout,
+            view: self.view,
+            sampler: self.sampler,
+        };
+        let mut broken = Broken(Vec::new());
+        broken.creation(&bound, Binding::Object, &Limits::DOCUMENTED);
+        if let Some(instruction) = instruction {
+            broken.pairing(instruction, &bound);
+            broken.result(instruction, &bound);
+        }
+        broken.0.into_iter().next()
+    }
+}
+
 impl Broken {
+    fn creation(&mut self, bound: &Bound, binding: Binding, limits: &Limits) {
+        self.memory(&bound.layout, binding, limits);
+        self.array_kind(&bound.layout);
+        bound.view.inspect(|view| self.view(&bound.layout, view));
+        self.sampler(bound);
+    }
+
     #[rustfmt::skip]
     fn memory(&mut self, layout: &Layout, binding: Binding, limits: &Limits) {
         let Layout { resource, format, channels, pitch, offset, .. } = *layout;

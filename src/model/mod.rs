@@ -3,6 +3,24 @@
 //! It holds the two oracles, which give the results that the documents allow and the bits that Hopper
 //! returns, and the known deviations between them. It may use only `case`.
 //!
+//! A [`Texture`] gives Hopper's bits for arrays of [`Fetches`]. It checks its arguments, and never panics.
+//!
+//! ```
+//! use texfuzz::model::{Fetches, Filter, Format, Layout, Sampler, Shape, Texture};
+//!
+//! let texels = [10f32, 20.0, 50.0, 60.0];
+//! let layout = Layout::array(Shape::D2, Format::F32, 1, [2, 2, 1]);
+//! let sampler = Sampler { filter: Filter::Linear, ..Sampler::default() };
+//! let texture = Texture::new(layout, sampler, &texels)?;
+//!
+//! let (x, y) = ([1.5, 1.0, 0.6], [1.5, 1.0, 0.5]);
+//! let values: Vec<f32> = texture.fetch(&Fetches::at(&[&x, &y]))?;
+//! assert_eq!(values, [60.0, 35.0, 11.015625]);
+//! # Ok::<(), texfuzz::model::Error>(())
+//! ```
+//!
+//! [`expected`] gives them for a whole case, with its kernel and its steps.
+//!
 //! ```
 //! let case: texfuzz::Case = r#"
 //!     version = 1
@@ -32,12 +50,22 @@ mod launch;
 mod profile;
 #[doc(hidden)]
 pub mod rate;
+#[doc(hidden)]
+pub mod slices;
 mod surface;
 
 #[doc(hidden)]
 pub use {
     launch::LaunchModel,
     profile::{Grade, Profile},
+};
+
+#[doc(inline)]
+pub use {
+    crate::case::{
+        Address, Filter, Float, Format, Layout, Resource, ResultType, Sampler, Shape, View,
+    },
+    slices::{Error, Fetches, Texture, Word},
 };
 
 use crate::case::{Case, Limits, Misuse, State, Step};

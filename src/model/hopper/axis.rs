@@ -126,6 +126,30 @@ impl Axis {
         };
         Some(inside.cast_unsigned())
     }
+
+    pub fn has_border(&self) -> bool {
+        self.mode == Address::Border
+    }
+
+    /// [`Self::resolve`] without a division, for an index within one extent of the first period. The
+    /// result is not below the extent for an index that lies further out, or in the border.
+    #[inline(always)]
+    pub fn fold_once(&self, index: i32) -> u32 {
+        let extent = self.extent.cast_signed();
+        let into_period = |index: i32, period: i32| {
+            index + if index < 0 { period } else { 0 } - if index >= period { period } else { 0 }
+        };
+        let folded = match self.mode {
+            Address::Clamp => index.min(extent - 1).max(0),
+            Address::Border => index,
+            Address::Wrap => into_period(index, extent),
+            Address::Mirror => {
+                let folded = into_period(index.min(LARGEST_INDEX), 2 * extent);
+                folded.min(2 * extent - 1 - folded)
+            }
+        };
+        folded.cast_unsigned()
+    }
 }
 
 /// For magnitudes below 2^51. Faster than `f64::floor` and a cast.

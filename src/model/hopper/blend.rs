@@ -5,42 +5,42 @@ use super::srgb;
 
 /// The bits that a float texel keeps below its format's precision, counted from the largest
 /// texel of its quad.
-const GUARD_BITS: u32 = 4;
-const WEIGHT_BITS: u32 = 8;
+pub const GUARD_BITS: u32 = 4;
+pub const WEIGHT_BITS: u32 = 8;
 /// Makes an exponent of the bits that an sRGB value drops. Only its remainder by 4 shows.
 const SRGB_BIAS: u32 = 2;
 
 /// An IEEE format of texels.
 #[derive(Clone, Copy)]
-struct Binary {
-    exponent_bits: u32,
-    fraction_bits: u32,
+pub struct Binary {
+    pub exponent_bits: u32,
+    pub fraction_bits: u32,
     keeps_subnormals: bool,
 }
 
-const SINGLE: Binary = Binary {
+pub const SINGLE: Binary = Binary {
     exponent_bits: 8,
     fraction_bits: 23,
     keeps_subnormals: false,
 };
-const HALF: Binary = Binary {
+pub const HALF: Binary = Binary {
     exponent_bits: 5,
     fraction_bits: 10,
     keeps_subnormals: true,
 };
 
 #[derive(Clone, Copy)]
-struct Unpacked {
+pub struct Unpacked {
     /// 1 or -1.
-    sign: i32,
-    exponent: u32,
-    significand: u32,
+    pub sign: i32,
+    pub exponent: u32,
+    pub significand: u32,
     infinities: u8,
 }
 
 impl Binary {
     #[inline(always)]
-    fn unpack(self, code: u32) -> Unpacked {
+    pub fn unpack(self, code: u32) -> Unpacked {
         let top = (1 << self.exponent_bits) - 1;
         let exponent = code >> self.fraction_bits & top;
         let fraction = code & ((1 << self.fraction_bits) - 1);

@@ -57,7 +57,7 @@ impl Encoding {
     }
 
     /// The result word of a fetch that bypasses the filter.
-    #[inline]
+    #[inline(always)]
     pub fn unfiltered(self, code: u32) -> u32 {
         match self {
             Self::Absent(word) => word,

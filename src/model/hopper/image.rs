@@ -129,6 +129,18 @@ impl<'a> Image<'a> {
             + x as usize * self.element_bytes
     }
 
+    /// The texels of the view's first level, unless a misused view reaches past the stored ones.
+    pub fn first_level_bytes(&self) -> Option<&'a [u8]> {
+        let [width, height, depth] = self.extent(0);
+        let last = [
+            width - 1,
+            height - 1,
+            self.first_slice(u32::MAX) + depth - 1,
+        ];
+        let end = self.start(0, last) + self.channels as usize * self.format.channel_bytes()?;
+        self.bytes.get(self.storage[0].start..end)
+    }
+
     /// A little-endian number; 0 where a misused view reaches past the stored array.
     #[inline(always)]
     pub fn read<const BYTES: usize>(&self, start: usize) -> u32 {

@@ -2,12 +2,13 @@
 //!
 //! A fetch picks one or more [`probe::Probe`]s (`level`, `gradient`), each probe covers one or two
 //! [`Quad`]s of texels with integer weights (`axis`, `cube`, `quad`), and all quads form one sum
-//! (`blend`).
+//! (`blend`). `vector` makes the common fetches many at a time, with the same results.
 
 mod axis;
 mod bilinear;
 mod blend;
 mod block;
+mod columns;
 mod cube;
 mod direct;
 mod encoding;
@@ -21,8 +22,9 @@ mod srgb;
 #[cfg(test)]
 mod tests;
 mod unit;
+mod vector;
 
-pub use unit::Unit;
+pub use {columns::Columns, unit::Unit};
 
 use crate::case::{Filter, Instruction, Op, Point, Resource, ResultType, Shape, Source};
 use blend::Sum;
@@ -34,6 +36,7 @@ use level::Levels;
 use probe::ONE;
 use quad::Quad;
 use unit::Bilinear;
+use vector::Vector;
 
 /// One texel that a fetch reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,6 +105,17 @@ impl<'a> Unit<'a> {
             words.map(to_half)
         } else {
             words
+        }
+    }
+
+    /// Fills `results` with the first `width` words of each fetch from `first` on.
+    pub fn fetch_many(&self, columns: &Columns, first: usize, width: usize, results: &mut [u32]) {
+        if let Some(vector) = Vector::new(self) {
+            vector.fetch(columns, first, width, results);
+            return;
+        }
+        for (index, result) in (first..).zip(results.chunks_exact_mut(width)) {
+            result.copy_from_slice(&self.fetch(&columns.point(index))[..width]);
         }
     }
 

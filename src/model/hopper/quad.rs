@@ -37,13 +37,13 @@ impl Quad {
 }
 
 /// A fraction of a weight, rounded half up.
-#[inline]
-fn share(weight: u32, fraction: u32) -> u32 {
+#[inline(always)]
+pub fn share(weight: u32, fraction: u32) -> u32 {
     (weight * fraction + ONE / 2) / ONE
 }
 
 /// Splits a weight by x, then each side by y. The parts always add up to the whole.
-#[inline]
+#[inline(always)]
 pub fn split(weight: u32, a: u32, b: u32) -> [u32; 4] {
     let right = share(weight, a);
     let left = weight - right;
