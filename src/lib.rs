@@ -41,11 +41,12 @@ mod cli;
 #[doc(inline)]
 pub use case::{Case, FileError, Misuse};
 
-// The program, the cargo-fuzz target and the simulator's library are built on these. They are not
-// part of the API.
+// The program, the cargo-fuzz target, the simulator's library and the Python package are built on
+// these. They are not part of the API.
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub use {
     cli::{main, target as fuzz_target},
     device::sim::library_symbol as simulated_driver_symbol,
+    tools::check,
 };

@@ -1,6 +1,8 @@
 //! What each texture holds and how it is sampled, from step to step.
 
-use super::{Bound, Case, Resource, Source, Step, Stored, Texture};
+use super::{
+    Bound, Case, Invalid, Resource, Source, Step, Stored, Texels, Texture, texture::layout_of,
+};
 
 impl Case {
     /// Each texture's handle before the first step.
@@ -37,6 +39,23 @@ impl Case {
             binds.push(latest);
         }
         binds
+    }
+
+    /// What a handle reads in the last launch. Without an index, it is the first fetch's handle.
+    #[doc(hidden)]
+    pub fn texture_at_last_launch(&self, index: Option<usize>) -> Result<Texture, Invalid> {
+        let index = index.unwrap_or(self.fetches.first().map_or(0, |fetch| fetch.textures[0]));
+        layout_of(&self.textures, "texture", index)?;
+        let state = State::before(self, self.fetch_steps().last().unwrap_or(0));
+        let source = state.source(index);
+        Ok(Texture {
+            view: source.view,
+            ..Texture::new(
+                source.layout,
+                Texels::Bytes(source.texels.into()),
+                source.sampler,
+            )
+        })
     }
 
     /// Moves the handles past a step.

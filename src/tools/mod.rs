@@ -4,7 +4,10 @@
 //! It may use `case`, `model`, `device`, `search` and `explain`.
 
 pub mod bench;
+#[cfg(feature = "c")]
+mod c_library;
 pub mod capture;
+pub mod check;
 pub mod conform;
 pub mod inspect;
 pub mod report;

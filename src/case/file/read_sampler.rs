@@ -1,6 +1,10 @@
 //! Reads samplers.
 
-use super::value::{Parsed, Table, Value};
+use super::{
+    reading::Reading,
+    source::FileError,
+    value::{Parsed, Table, Value, parse},
+};
 use crate::case::{Address, Binding, Float, ReadMode, ResultType, Sampler, Setting, Texture};
 
 /// CUDA's fields that no single key of ours stands for.
@@ -22,6 +26,20 @@ const FLAGS: [(&str, Setting); 5] = [
 pub fn setting_keys() -> Vec<&'static str> {
     let keys = Sampler::default().settings().map(|setting| setting.key());
     [&keys[..], &SAMPLER_FIELDS].concat()
+}
+
+impl Texture {
+    /// Takes its sampler from the text of one `[sampler]` table, which a program wrote. So an error names
+    /// its key, but no line.
+    pub fn read_sampler(&mut self, text: &str) -> Result<(), FileError> {
+        let (reading, root) = (Reading::new(text, None), parse(text)?);
+        let read = samplers(Value::root(&reading, &root), std::slice::from_mut(self));
+        reading.finish(read).map(drop).map_err(|mut error| {
+            error.line = None;
+            error.more.iter_mut().for_each(|more| more.line = None);
+            error
+        })
+    }
 }
 
 /// Gives each texture its sampler, and returns the binding.

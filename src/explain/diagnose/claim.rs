@@ -44,6 +44,16 @@ impl Claim {
         }
     }
 
+    /// A program's results for each point of a case in the short form.
+    pub fn dumped(case: &Case, results: impl Iterator<Item = Vec<Printed>>) -> Self {
+        let printouts: Vec<_> = results.enumerate().collect();
+        Self {
+            launches: Vec::from_iter(case.fetch_steps().map(|step| (step, printouts.clone()))),
+            expected: Vec::new(),
+            complaint: None,
+        }
+    }
+
     /// From an `[observed]` table that names no device, so that no run of texfuzz wrote it.
     pub fn typed(case: &Case, observation: &Observation) -> Self {
         let width = case.schedule().width();
