@@ -10,7 +10,7 @@ trap 'rm -rf "$scratch"' EXIT
 # Every build has the profile of the other tests, and shares their folder.
 export CARGO_TARGET_DIR=$checkout/target
 export TEXFUZZ_PROGRAM=$CARGO_TARGET_DIR/debug/texfuzz
-cargo build --quiet --locked
+cargo build --quiet --locked --bin texfuzz --example sim_driver
 cargo fmt --package texfuzz-python --check
 cargo clippy --quiet --locked --workspace --features texfuzz/c -- -D warnings
 
@@ -35,7 +35,7 @@ tools=$scratch/tools/bin
 cd "$scratch"
 "$tools/pytest" --quiet -p no:cacheprovider "$checkout/python/tests"
 "$tools/python" -m mypy.stubtest --concise texfuzz._native
-"$tools/python" "$checkout/python/benchmark.py" --points 1000 --repeats 1 >/dev/null
+"$tools/python" "$checkout/python/benches/fetches.py" --points 1000 --repeats 1 >/dev/null
 
 # This one only has to build and load, which is much quicker without optimizing texfuzz itself.
 MATURIN_PEP517_ARGS="--profile dev --config profile.dev.package.texfuzz.opt-level=0" \
