@@ -3,6 +3,9 @@
 use std::{env, error::Error, fs, path::Path};
 
 const LIBRARY: &str = "src/tools/capture/library";
+const SOURCES: [&str; 6] = [
+    "hooks", "journal", "launches", "owners", "texels", "textures",
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let folder = env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?;
@@ -37,7 +40,7 @@ fn build_capture_library(library: &Path) -> Result<(), Box<dyn Error>> {
         .args(["-O2", "-foptimize-sibling-calls", "-fno-sanitize=all"])
         // It is loaded into other people's programs, which may bring an older C library.
         .args(["-U_FORTIFY_SOURCE", "-fno-stack-protector"])
-        .args(["hooks.c", "textures.c", "texels.c"].map(|file| Path::new(LIBRARY).join(file)))
+        .args(SOURCES.map(|name| Path::new(LIBRARY).join(name).with_extension("c")))
         .args([
             "-Wl,--no-as-needed",
             "-l:libdl.so.2",

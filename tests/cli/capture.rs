@@ -1,4 +1,6 @@
-use crate::common::{Folder, Ran, simulator_library};
+mod problems;
+
+use crate::common::{Folder, Ran, in_repository, simulator_library};
 use std::{
     io::{BufRead, BufReader, Write},
     os::unix::fs::symlink,
@@ -32,7 +34,7 @@ buffer += cupy.arange(8, dtype=numpy.float32) + 0.25
 show(8, '3', 'by_index', second)
 "#;
 
-fn run_in(folder: &Folder, line: &str) -> Ran {
+pub fn run_in(folder: &Folder, line: &str) -> Ran {
     let mut words = line.split_whitespace();
     let mut command = Command::new(words.next().unwrap());
     let output = command.args(words).current_dir(folder.path("")).output();
@@ -41,30 +43,33 @@ fn run_in(folder: &Folder, line: &str) -> Ran {
         .into()
 }
 
-/// A folder with `program`, and with the simulator as its `libcuda.so.1`.
 fn built(lookup: &str) -> Folder {
+    build("program", lookup, (lookup == "RUNTIME").then_some("layer"))
+}
+
+/// A folder with `program`, and with the simulator as its `libcuda.so.1`, perhaps behind a layer.
+pub fn build(source: &str, lookup: &str, layer: Option<&str>) -> Folder {
     let folder = Folder::new();
-    folder.write("program.c", include_str!("../data/capture/program.c"));
+    symlink(in_repository("tests/data/capture"), folder.path("source")).unwrap();
     let here = "-L. -Wl,-rpath,$ORIGIN -Wl,--no-as-needed";
-    if lookup == "RUNTIME" {
-        folder.write("layer.c", include_str!("../data/capture/layer.c"));
+    if let Some(layer) = layer {
         symlink(simulator_library(), folder.path("libsim.so")).unwrap();
         run_in(
             &folder,
-            &format!("cc -shared -fPIC layer.c -o libcuda.so.1 {here} -lsim -ldl"),
+            &format!("cc -shared -fPIC source/{layer}.c -o libcuda.so.1 {here} -lsim -ldl"),
         )
         .exits(0);
     } else {
         symlink(simulator_library(), folder.path("libcuda.so.1")).unwrap();
     }
     let library = if lookup == "LINKED" {
-        "-l:libcuda.so.1"
+        "-Wl,--copy-dt-needed-entries -l:libcuda.so.1"
     } else {
         "-ldl"
     };
     run_in(
         &folder,
-        &format!("cc -std=gnu11 -D{lookup} program.c -o program {here} {library}"),
+        &format!("cc -std=gnu11 -pthread -D{lookup} source/{source}.c -o program {here} {library}"),
     )
     .exits(0);
     folder
@@ -93,7 +98,7 @@ fn summary(ran: Ran) -> Ran {
     Ran { err, ..ran }
 }
 
-fn capture(folder: &Folder, arguments: &str) -> Ran {
+pub fn capture(folder: &Folder, arguments: &str) -> Ran {
     summary(folder.run(&format!("capture --out out {arguments}")))
 }
 
@@ -114,8 +119,7 @@ fn a_case_shows_the_programs_own_texel_however_it_finds_the_driver() {
         let ran = capture(&folder, "-- ./program plain").exits(0);
         assert_eq!(ran.out, "14.25\n", "{lookup}");
         ran.says("a 2d array of 3 x 2 f32 texels")
-            .says(r#"Requested: address = ["wrap", "wrap", "wrap"]"#)
-            .says("Effective: wrap -> clamp")
+            .says("found no problem in 1 launch")
             .says("Wrote 1 case");
         assert_eq!(explained(&folder, "out/texture-001.toml", "1.5,1.5"), 14.25);
         folder.run("replay --driver sim out").exits(0);
@@ -183,14 +187,13 @@ fn texels_come_from_the_launch_that_was_given_the_texture() {
 fn repeats_make_one_case_and_limits_say_what_they_left_out() {
     let folder = built("RUNTIME");
     capture(&folder, "./program again")
-        .says("made 1000 times")
-        .says("at 964 of 1000 uses")
+        .says("launches that were not looked at")
         .says("Wrote 1 case ");
     capture(&folder, "./program fork")
-        .says("made 2 times")
+        .says("in 2 launches")
         .says("Wrote 1 case ");
     capture(&folder, "./program frames")
-        .says("after the first 8, at 92 of 100 uses")
+        .says("after the first 8")
         .says("Wrote 8 cases");
     capture(&folder, "--max-cases 3 ./program frames")
         .says("5 cases past --max-cases")
@@ -198,7 +201,7 @@ fn repeats_make_one_case_and_limits_say_what_they_left_out() {
     capture(&folder, "--max-bytes 50 ./program frames")
         .says("--max-bytes was used up")
         .says("Wrote 2 cases");
-    capture(&folder, "--max-bytes 0 ./program plain").says("a pattern in place of the texels");
+    capture(&folder, "--max-bytes 0 ./program plain").says("without its texels");
     assert_eq!(folder.files("out").len(), 16);
 }
 
@@ -207,17 +210,45 @@ fn every_kind_of_memory_is_captured_and_misuse_is_named() {
     let folder = built("RUNTIME");
     let ran = capture(&folder, "./program other-memory").exits(0);
     assert_eq!(ran.out, "55.5\n1\n1\n");
-    ran.says(
-        "Misuse: a parameter of launch 2 equals the object's handle, after its memory was freed",
-    )
-    .says("Misuse: pitch 12 is no multiple of 32")
-    .says("Misuse: cuTexObjectCreate returned 1 (CUDA_ERROR_INVALID_VALUE)")
+    // The last launch gets a freed texture's handle, but its kernel fetches nothing.
+    ran.says("found 2 problems")
+    .says("cuTexObjectCreate returned 1 (CUDA_ERROR_INVALID_VALUE): pitch 12 is no multiple of 32")
     .says("a row takes 48 bytes, more than the pitch of 32");
     let cases = cases(&folder);
     assert_eq!(values(&cases[0]), [1.0, 2.0, 3.0, 4.0, 55.5, 6.0]);
     assert_eq!(values(&cases[1]), [1.0, 2.0, 3.0]);
     assert_eq!(values(&cases[2]), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 77.0]);
     assert_eq!(cases[3]["texture"]["pitch"].as_integer(), Some(12));
+}
+
+#[test]
+fn eight_threads_have_every_texture_captured() {
+    for lookup in ["LINKED", "DLSYM"] {
+        let folder = built(lookup);
+        capture(&folder, "--error-exitcode 1 ./program threads")
+            .exits(0)
+            .says("in 400 launches");
+        let mut texels = texels(&folder);
+        texels.sort_by(f64::total_cmp);
+        let own = (1..=8).flat_map(|thread| (0..25).map(move |round| 100 * thread + round));
+        let firsts = [0].into_iter().chain(own);
+        assert_eq!(
+            texels,
+            Vec::from_iter(firsts.map(|first| f64::from(first + 4)))
+        );
+    }
+}
+
+#[test]
+fn a_child_that_outlives_the_program_is_waited_for() {
+    let folder = built("LINKED");
+    assert_eq!(
+        capture(&folder, "./program orphan")
+            .exits(0)
+            .says("Wrote 1 case")
+            .out,
+        "14.25\n"
+    );
 }
 
 #[test]

@@ -3,13 +3,13 @@
 use super::log::{Descriptors, Moment, Obstacle, Record, VERSIONS, Version};
 use crate::{
     case::{
-        Binding, Case, Fetch, Instruction, Layout, Limits, Op, Pattern, Point, Points, Resource,
-        Texels, Texture,
+        Allocator, Binding, Case, Fetch, Instruction, Layout, Limits, Op, Pattern, Point, Points,
+        Resource, Texels, Texture,
     },
     device::cuda::{abi::*, code, decode},
 };
 
-fn layout(given: &Descriptors) -> Result<Layout, String> {
+pub fn layout(given: &Descriptors) -> Result<Layout, String> {
     let (resource, array) = (&given.resource, &given.array);
     let (layout, format, channels) = match resource.kind {
         RESOURCE_ARRAY | RESOURCE_MIPMAPPED if array.width == 0 => {
@@ -17,7 +17,11 @@ fn layout(given: &Descriptors) -> Result<Layout, String> {
         }
         RESOURCE_ARRAY | RESOURCE_MIPMAPPED => {
             let levels = (resource.kind == RESOURCE_MIPMAPPED).then_some(given.levels);
-            (decode::array(array, levels), array.format, array.channels)
+            let mut layout = decode::array(array, levels);
+            if let Some(level) = layout.as_mut().filter(|_| is_one_of_several_levels(given)) {
+                level.allocator = Allocator::MipLevel;
+            }
+            (layout, array.format, array.channels)
         }
         RESOURCE_LINEAR | RESOURCE_PITCH2D => {
             let offset = (resource.handle % u64::from(Limits::DOCUMENTED.base_alignment)) as u32;
@@ -29,6 +33,11 @@ fn layout(given: &Descriptors) -> Result<Layout, String> {
     layout.ok_or(format!(
         "a case cannot hold its format ({format:#x} with {channels} channels) or its extent"
     ))
+}
+
+/// The only level of a mipmapped array lies in memory as a plain array does.
+fn is_one_of_several_levels(given: &Descriptors) -> bool {
+    given.resource.kind == RESOURCE_ARRAY && given.is_level != 0 && given.levels > 1
 }
 
 /// A program's coordinates are not seen. These are the first texel's centre, a place between
@@ -73,8 +82,8 @@ fn sample_fetch(texture: &Texture) -> Fetch {
     Fetch::new(instruction, Points::List(points))
 }
 
-/// The case with a pattern in place of its texels, or why there is none.
-pub fn without_texels(given: &Descriptors) -> Result<Case, String> {
+/// The descriptors in a case's terms, or why there are none. The case may be too large to be valid.
+pub fn decoded(given: &Descriptors) -> Result<Case, String> {
     let TextureDesc {
         address,
         filter,
@@ -84,8 +93,12 @@ pub fn without_texels(given: &Descriptors) -> Result<Case, String> {
     let view = (given.has_view != 0).then(|| {
         decode::view(&given.view).ok_or(format!("{:#x} is no view format", given.view.format))
     });
+    let layout = layout(given)?;
+    if layout.extent.contains(&0) {
+        return Err("it has no texels. Fix: give it a size of at least one texel".into());
+    }
     let texture = Texture {
-        layout: layout(given)?,
+        layout,
         texels: Texels::Generated {
             pattern: Pattern::Ramp,
             seed: 0,
@@ -97,21 +110,30 @@ pub fn without_texels(given: &Descriptors) -> Result<Case, String> {
         ))?,
     };
     let fetch = sample_fetch(&texture);
-    let case = Case {
+    Ok(Case {
         binding: match given.is_reference {
             0 => Binding::Object,
             _ => Binding::Reference,
         },
         ..Case::plain(texture, fetch)
-    };
+    })
+}
+
+/// The case with a pattern in place of its texels, or why there is none.
+pub fn without_texels(given: &Descriptors) -> Result<Case, String> {
+    let mut case = decoded(given)?;
+    let layout = &mut case.textures[0].layout;
+    if !layout.suits_allocator() {
+        layout.allocator = Allocator::Plain;
+    }
     case.validate().map_err(|invalid| invalid.cause)?;
     Ok(case)
 }
 
 /// Such as `before launch 2 (blur)`.
-pub fn when(record: &Record, version: &Version) -> String {
+pub fn when(record: &Record, version: &Version, kernel: Option<&String>) -> String {
     let number = version.launch;
-    let launch = match (version.after_graph, version.kernel()) {
+    let launch = match (version.after_graph, kernel) {
         (0, None) => format!("before launch {number}"),
         (0, Some(kernel)) => format!("before launch {number} ({kernel})"),
         _ => format!("after launch {number}, which was a graph"),
@@ -127,43 +149,32 @@ pub fn when(record: &Record, version: &Version) -> String {
 /// The texels that the program used, or may have used, and that no case holds.
 pub fn left_out(record: &Record) -> Vec<String> {
     let why = record.obstacle().map(|obstacle| match obstacle {
-        Obstacle::TooLarge => "they are too large for a case file".into(),
+        Obstacle::TooLarge => "a case holds at most 1 GiB".into(),
         Obstacle::NoRoom => "--max-bytes was used up".into(),
         Obstacle::NotWritten => "memory or the temporary folder was full".into(),
         Obstacle::Capturing => "a stream was being captured into a graph".into(),
         Obstacle::Busy => "the stream's earlier work did not end in time".into(),
         Obstacle::NotCopied => format!("copying them returned {}", code::describe(record.error)),
         Obstacle::NotReadable => "a sparse array, or one that is mapped later, is not read".into(),
+        Obstacle::TakenAway => "another thread released their memory".into(),
     });
     let [kept, best] = record.moments();
-    let which = match record.versions() {
+    let which = match record.versions()[..] {
         [] => "the texels",
         _ if kept < best => "the texels at the time of use",
         _ => "some states of the texels",
     };
-    let (skipped, chances) = (record.skipped, record.chances);
-    let unseen = (skipped > 0).then(|| match record.versions().len() {
-        VERSIONS => format!(
-            "states of the texels after the first {VERSIONS}, at {skipped} of {chances} uses"
-        ),
-        _ => format!(
-            "any change to the texels at {skipped} of {chances} uses, which were not looked at"
-        ),
+    let unseen = (record.skipped > 0).then(|| match record.versions().len() {
+        0 => "the texels, since no launch followed the creation of so large a texture".into(),
+        VERSIONS => format!("states of the texels after the first {VERSIONS}"),
+        _ => "any change to the texels at launches that were not looked at".into(),
+    });
+    let is_plain =
+        |layout: Layout| layout.allocator == Allocator::MipLevel && !layout.suits_allocator();
+    let plain = layout(&record.given).is_ok_and(is_plain);
+    let plain = plain.then(|| {
+        "that the array is a mip level, which a case can say only of a smaller one".into()
     });
     let missing = why.map(|why: String| format!("{which}, since {why}"));
-    missing.into_iter().chain(unseen).collect()
-}
-
-/// What the driver's answers and the order of the calls show, beyond the descriptors.
-pub fn misuse(record: &Record) -> Vec<String> {
-    let (refusal, launch) = (record.given.refusal, record.launch_after_free);
-    let refused =
-        (refusal != 0).then(|| format!("cuTexObjectCreate returned {}", code::describe(refusal)));
-    let freed = (launch != 0).then(|| {
-        format!(
-            "a parameter of launch {launch} equals the object's handle, after its memory was freed \
-             (OBJ-1). Fix: free the memory after the last launch that reads it"
-        )
-    });
-    refused.into_iter().chain(freed).collect()
+    missing.or(unseen).into_iter().chain(plain).collect()
 }

@@ -1,68 +1,51 @@
-//! The textures of an unchanged program, as cases. `docs/diagnosis.md` says what is seen, and when.
+//! What is wrong with the textures of an unchanged program, and those textures as cases.
+//!
+//! The program runs with the library in `library/` preloaded. That notes its calls in a journal,
+//! which `watch/` follows, and copies texels, of which `writer.rs` makes cases.
+//! `docs/diagnosis.md` says what is seen, and when.
 
 mod cases;
+mod journal;
 mod log;
+mod problem;
 mod program;
+mod trial;
+mod watch;
+mod writer;
+
+pub use {problem::Problem, writer::Captured};
 
 use crate::{
-    case::{Case, Limits, MAX_FILE_BYTES, Texels, spell_setting},
-    explain::diagnose::{settings, spell},
-    random::digest,
-    search::store::shown,
-    text::count,
+    case::MAX_TEXTURE_BYTES, device::isolated::Settings, search::store::shown, text::count,
 };
-use log::Record;
-use serde::Serialize;
-use std::{
-    env,
-    ffi::OsString,
-    fs::{self, File},
-    io::{self, Write},
-    path::{Path, PathBuf},
-    process::ExitStatus,
-};
-
-/// In hex with its line breaks, more would pass the limit of a case file.
-const MOST_TEXEL_BYTES: u64 = MAX_FILE_BYTES as u64 / 64 * 31;
+use log::Log;
+use problem::Problems;
+use program::Listener;
+use std::{env, ffi::OsString, fs, path::Path, process::ExitStatus};
+use trial::Trials;
+use watch::Watch;
+use writer::Writer;
 
 pub struct Options<'a> {
     pub out: &'a Path,
     /// Of all texels together.
     pub max_bytes: u64,
     pub max_cases: usize,
+    /// For trying whether the program's driver has a known deviation.
+    pub trials: Settings,
 }
 
 pub struct Capture {
     pub status: ExitStatus,
+    pub problems: Vec<Problem>,
+    /// What a sound program may do too.
+    pub warnings: Vec<Problem>,
+    /// The calls that were not checked, and why.
+    pub unchecked: Vec<String>,
+    pub launches: u64,
     pub textures: Vec<Captured>,
     /// What belongs to none of those textures.
     pub left_out: Vec<String>,
-}
-
-/// All the textures that had the same descriptors.
-#[derive(Default, Serialize)]
-pub struct Captured {
-    pub texture: String,
-    /// How many objects were created, or how often a reference was launched with new settings.
-    pub made: u64,
-    pub cases: Vec<Saved>,
-    /// The settings that are not a case's defaults, as its file has them.
-    pub requested: Vec<String>,
-    pub settings: Vec<settings::Note>,
-    pub misuse: Vec<String>,
-    pub left_out: Vec<String>,
-    /// Without texels. Absent if no case can hold the descriptors.
-    #[serde(skip)]
-    case: Option<Case>,
-}
-
-#[derive(Serialize)]
-pub struct Saved {
-    pub file: PathBuf,
-    /// When its texels were copied. Absent if a pattern stands in for them.
-    pub texels: Option<String>,
-    #[serde(skip)]
-    digest: Option<u64>,
 }
 
 pub fn capture(
@@ -76,14 +59,16 @@ pub fn capture(
         .and_then(|()| tempfile::tempfile_in(options.out))
         .map_err(cannot_write)?;
     let temporary = shown(&env::temp_dir());
-    let folder = program::prepare(MOST_TEXEL_BYTES, options.max_bytes).map_err(|error| {
-        format!("cannot use {temporary}: {error}; set TMPDIR to another folder")
-    })?;
-    let folder = folder.path();
-    let status = program::run(folder, program, arguments)
+    let cannot_use =
+        |error| format!("cannot use {temporary}: {error}; set TMPDIR to another folder");
+    let folder = program::prepare().map_err(cannot_use)?;
+    let log = Log::create(folder.path(), MAX_TEXTURE_BYTES as u64, options.max_bytes)
+        .map_err(cannot_use)?;
+    let mut watch = Watch::new(&log);
+    let ended = program::run(folder.path(), program, arguments, &mut watch)
         .map_err(|error| format!("cannot run {name}: {error}"))?;
-    let (header, records) = log::read(folder)
-        .map_err(|error| format!("cannot read what was captured in {temporary}: {error}"))?;
+    watch.listen();
+    let (header, status) = (log.header(), ended.status);
     if header.processes == 0 {
         return Err(format!(
             "{name} did not load the capturing library, and ended with {status}. It may be static or \
@@ -91,189 +76,74 @@ pub fn capture(
         ));
     }
     let mut writer = Writer {
-        options,
-        folder,
+        log: &log,
+        kernels: &watch.kernels,
+        out: options.out,
         program: Path::new(program)
             .file_name()
             .map_or(name, |name| shown(name.as_ref())),
+        room: options.max_cases,
         number: 0,
-        written: 0,
         dropped: 0,
     };
-    let mut textures = Vec::new();
-    for (number, record) in &records {
-        writer
-            .add(&mut textures, *number, record)
-            .map_err(cannot_write)?;
+    let textures = writer.write_all().map_err(cannot_write)?;
+    let left_out = reasons([
+        (
+            writer.dropped > 0,
+            format!("{} past --max-cases", count(writer.dropped, "case")),
+        ),
+        (
+            header.untracked > 0,
+            format!(
+                "the cases of {} past the first {}",
+                count(header.untracked, "texture"),
+                log::RECORDS
+            ),
+        ),
+        (
+            ended.has_children && !ended.has_callers,
+            "whatever a child does that is still running, and has not called the driver yet".into(),
+        ),
+    ]);
+    let is_whole = log.journal().is_complete();
+    let unchecked = reasons([
+        (
+            ended.has_callers,
+            "the later calls of a child that is still running".into(),
+        ),
+        (
+            !is_whole && !ended.has_callers,
+            "the calls after one that could not be noted in time".into(),
+        ),
+        (
+            header.unhooked > 0,
+            format!(
+                "{} of a later CUDA, which could not be watched",
+                count(header.unhooked, "driver function")
+            ),
+        ),
+    ]);
+    let (mut found, mut trials) = (Problems::default(), Trials::new(options.trials.clone()));
+    for (driver, problems) in watch.problems(is_whole && !ended.has_callers) {
+        let proven = problems
+            .into_iter()
+            .filter(|it| header.unhooked == 0 || !it.rests_on_absence);
+        found.extend(proven.map(|problem| trials.on_driver(driver, problem)));
     }
-    textures.retain(|texture| texture.case.is_none() || !texture.cases.is_empty());
-    let left_out = [
-        (writer.dropped, "case", "past --max-cases".into()),
-        (
-            header.untracked,
-            "texture",
-            format!("past the first {}", log::RECORDS),
-        ),
-        (
-            header.unhooked,
-            "driver function",
-            "of a later CUDA, which could not be watched".into(),
-        ),
-    ];
-    let left_out = left_out.into_iter().filter(|(number, ..)| *number > 0);
+    let (warnings, problems) = found.0.into_iter().partition(|it| it.is_warning);
     Ok(Capture {
         status,
+        problems,
+        warnings,
+        unchecked,
+        launches: watch.launches(),
         textures,
-        left_out: left_out
-            .map(|(number, noun, why)| format!("{} {why}", count(number, noun)))
-            .collect(),
+        left_out,
     })
 }
 
-impl Captured {
-    fn of(case: Case) -> Self {
-        let texture = &case.textures[0];
-        let misuses = case.misuses(&Limits::DOCUMENTED);
-        let runs = misuses.iter().all(|misuse| misuse.harmless);
-        let viewed = if texture.view.is_some() {
-            ", through a view"
-        } else {
-            ""
-        };
-        let requested = texture.sampler.unlike(Default::default());
-        Self {
-            texture: format!(
-                "texture {} on {}{viewed}",
-                case.binding,
-                spell::layout(&texture.layout)
-            ),
-            requested: requested
-                .map(|it| format!("{} = {}", it.key(), spell_setting(it)))
-                .collect(),
-            settings: if runs {
-                settings::notes(&case)
-            } else {
-                Vec::new()
-            },
-            misuse: misuses.iter().map(ToString::to_string).collect(),
-            case: Some(case),
-            ..Self::default()
-        }
-    }
-}
-
-fn add_new(list: &mut Vec<String>, entries: Vec<String>) {
-    for entry in entries {
-        if !list.contains(&entry) {
-            list.push(entry);
-        }
-    }
-}
-
-struct Writer<'a> {
-    options: &'a Options<'a>,
-    folder: &'a Path,
-    program: String,
-    /// Of the latest file.
-    number: usize,
-    written: usize,
-    dropped: u64,
-}
-
-impl Writer<'_> {
-    fn add(
-        &mut self,
-        textures: &mut Vec<Captured>,
-        number: usize,
-        record: &Record,
-    ) -> io::Result<()> {
-        let case = match cases::without_texels(&record.given) {
-            Ok(case) => case,
-            Err(why) => {
-                textures.push(Captured {
-                    texture: "texture that no case can hold".into(),
-                    made: record.made,
-                    misuse: cases::misuse(record),
-                    left_out: vec![format!("all of it: {why}")],
-                    ..Captured::default()
-                });
-                return Ok(());
-            }
-        };
-        let known = textures
-            .iter()
-            .position(|it| it.case.as_ref() == Some(&case));
-        let index = known.unwrap_or_else(|| {
-            textures.push(Captured::of(case.clone()));
-            textures.len() - 1
-        });
-        let captured = &mut textures[index];
-        captured.made += record.made;
-        add_new(&mut captured.misuse, cases::misuse(record));
-        add_new(&mut captured.left_out, cases::left_out(record));
-        if record.versions().is_empty() {
-            return self.save(captured, case, None);
-        }
-        for (index, version) in record.versions().iter().enumerate() {
-            let texels = log::texels(self.folder, number, index)?;
-            self.save(
-                captured,
-                case.clone(),
-                Some((texels, cases::when(record, version))),
-            )?;
-        }
-        Ok(())
-    }
-
-    fn save(
-        &mut self,
-        captured: &mut Captured,
-        mut case: Case,
-        texels: Option<(Vec<u8>, String)>,
-    ) -> io::Result<()> {
-        let (bytes, when) = texels.unzip();
-        let digest = bytes.as_deref().map(digest);
-        if captured.cases.iter().any(|saved| saved.digest == digest) {
-            return Ok(());
-        }
-        if self.written == self.options.max_cases {
-            self.dropped += 1;
-            return Ok(());
-        }
-        case.title = Some(match &when {
-            Some(when) => format!("From {}, with the texels as they were {when}", self.program),
-            None => format!(
-                "From {}, with a pattern in place of its texels",
-                self.program
-            ),
-        });
-        if let Some(bytes) = bytes {
-            case.textures[0].texels = Texels::Bytes(bytes.into());
-        }
-        let (path, mut file) = self.next_file()?;
-        let advice = "# The program's coordinates are not captured. Give your own in [fetch], or with explain --at.";
-        writeln!(file, "{advice}").and_then(|()| file.write_all(case.to_toml().as_bytes()))?;
-        self.written += 1;
-        captured.cases.push(Saved {
-            file: path,
-            texels: when,
-            digest,
-        });
-        Ok(())
-    }
-
-    /// The files of an earlier capture stay.
-    fn next_file(&mut self) -> io::Result<(PathBuf, File)> {
-        loop {
-            self.number += 1;
-            let path = self
-                .options
-                .out
-                .join(format!("texture-{:03}.toml", self.number));
-            match File::create_new(&path) {
-                Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-                file => return Ok((path, file?)),
-            }
-        }
-    }
+fn reasons<const N: usize>(all: [(bool, String); N]) -> Vec<String> {
+    all.into_iter()
+        .filter_map(|(holds, reason)| holds.then_some(reason))
+        .collect()
 }

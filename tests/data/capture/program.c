@@ -1,40 +1,5 @@
 // A program to capture. It reads texel (1, 1) of a 3 x 2 texture, in the way that its argument names.
-// It finds the driver through the linker, through dlsym (-DDLSYM), or as the runtime does (-DRUNTIME).
-#define _GNU_SOURCE
-#include <dlfcn.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-typedef uint64_t handle;
-typedef struct { unsigned kind; handle memory; unsigned format, channels; size_t width, height, pitch; int rest[24]; } Resource;
-typedef struct { unsigned address[3], filter, flags, rest[21]; } Sampler;
-typedef struct { size_t width, height, depth; unsigned format, channels, flags; } Array;
-typedef struct { size_t place[4]; unsigned kind; const void *host; handle device, array, reserved; size_t pitch, height; } Side;
-typedef struct { Side from, to; size_t row_bytes, height, depth; } Copy;
-enum { FLOAT = 0x20, WRAP = 0, CLAMP = 1, NORMALIZED = 2, NO_FILTER = 0 };
-
-#if defined(RUNTIME)
-static void *find(const char *name, const char *symbol) {
-  int (*get)(const char *, void **, int, uint64_t, int *) = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuGetProcAddress_v2");
-  void *found;
-  get("cuGetProcAddress", (void **)&get, 12000, 0, NULL);
-  get(name, &found, 13000, 2, NULL);
-  return found;
-}
-#elif defined(DLSYM)
-static void *find(const char *name, const char *symbol) { return dlsym(dlopen("libcuda.so.1", RTLD_NOW), symbol); }
-#endif
-
-#if defined(RUNTIME) || defined(DLSYM)
-#define TRY(name, suffix, ...) ({ static int (*found)(); (found ?: (found = find(#name, #name #suffix)))(__VA_ARGS__); })
-#else
-#define TRY(name, suffix, ...) ({ extern int name##suffix(); name##suffix(__VA_ARGS__); })
-#endif
-#define CU(name, ...) ({ int code = TRY(name, __VA_ARGS__); if (code) printf(#name " returned %d\n", code), exit(9); })
+#include "driver.h"
 
 #define KERNEL(name, texture)                                                                      \
   ".visible .entry " name "(.param .u64 texture, .param .u64 out) {\n"                             \
@@ -45,7 +10,7 @@ static const char ptx[] = ".version 7.8\n.target sm_75\n.address_size 64\n.globa
   KERNEL("by_object", "%t") KERNEL("by_reference", "image")
   ".visible .entry idle(.param .u64 unused, .param .u64 out) { ret; }\n";
 
-static handle module, out, array;
+static handle context, module, out, array, common;
 
 static void upload(handle to, float first) {
   float texels[6];
@@ -93,10 +58,28 @@ static void other_memory(void) {
   launch("idle", pitched);
 }
 
+// Each thread reads a texture of its own, and one that the main thread made.
+static void *in_thread(void *number) {
+  handle own, result, texture, function;
+  CU(cuCtxSetCurrent, , context);
+  CU(cuMemAlloc, _v2, &result, (size_t)4);
+  CU(cuModuleGetFunction, , &function, module, "by_object");
+  for (int round = 0; round < 25; round++) {
+    CU(cuArray3DCreate, _v2, &own, &(Array){3, 2, 0, FLOAT, 1});
+    upload(own, 100 * (long)number + round);
+    handle both[] = {texture = object((Resource){0, own}, (Sampler){{CLAMP, CLAMP, CLAMP}}), common};
+    for (int i = 0; i < 2; i++) CU(cuLaunchKernel, , function, 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&both[i], &result}, NULL);
+    CU(cuTexObjectDestroy, , texture);
+    CU(cuArrayDestroy, , own);
+  }
+  return NULL;
+}
+
 int main(int count, char **arguments) {
-#define IS(scene) !strcmp(arguments[1], scene)
   if (IS("fork") && fork()) wait(NULL);
-  handle context, reference, graph;
+  if (IS("orphan") && fork()) return 0;
+  if (IS("orphan")) usleep(300000);
+  handle reference, graph;
   CU(cuInit, , 0);
   CU(cuDevicePrimaryCtxRetain, , &context, 0);
   CU(cuCtxSetCurrent, , context);
@@ -116,6 +99,13 @@ int main(int count, char **arguments) {
   }
   handle texture = object((Resource){0, array}, (Sampler){{WRAP, WRAP, WRAP}});
   if (IS("unused")) abort();
+  if (IS("threads")) {
+    pthread_t threads[8];
+    common = texture;
+    for (long i = 0; i < 8; i++) pthread_create(&threads[i], NULL, in_thread, (void *)(i + 1));
+    for (int i = 0; i < 8; i++) pthread_join(threads[i], NULL);
+    return 0;
+  }
   if (IS("late")) launch("idle", 0);
   upload(array, 10.25);
 #ifdef RUNTIME

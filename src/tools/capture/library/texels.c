@@ -1,51 +1,32 @@
-// Copies a texture's texels from the device into a file beside the log. The caller holds the lock.
+// Copies a texture's texels from the device into a file beside the log.
+//
+// A look is planned under the lock and taken outside it. So a thread that waits for its stream
+// holds up no other, whose launch may be the very thing that the stream waits for.
 #include "capture.h"
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-// After this many launches, a texture is looked at only when their number has doubled.
-enum { FIRST_LOOKS = 32 };
+// After this many launches, or this many bytes, a texture is looked at only when the number of its
+// launches has doubled. A larger one is not looked at before its first launch or its release.
+enum { FIRST_LOOKS = 32, FIRST_BYTES = 64 << 20 };
 enum { LAYERED = 0x01, CUBEMAP = 0x04, SPARSE = 0x40, DEFERRED_MAPPING = 0x80 };
-enum { HOST = 1, DEVICE, IN_ARRAY };
 
-// CUDA_MEMCPY3D
-struct side {
-  size_t x, y, z, level;
-  uint32_t memory;
-  void *host;
-  handle device, array, reserved;
-  size_t pitch, height;
-};
-struct copy {
-  struct side from, to;
-  size_t row_bytes, rows, slices;
-};
+pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t left_driver = PTHREAD_COND_INITIALIZER;
+struct look *looks;
+// How many streams of this process are being captured into graphs.
+static int captures;
 
-struct log *shared;
-int captures;
-static char folder[PATH_MAX - 32];
-
-// Another library's constructor may call the driver before ours has run, so every hook asks.
-void open_log(void) {
-  static int tried;
-  if (tried) return;
-  tried = 1;
-  char path[PATH_MAX];
-  const char *named = getenv("TEXFUZZ_CAPTURE");
-  if (!named || snprintf(folder, sizeof folder, "%s", named) >= (int)sizeof folder) return;
-  snprintf(path, sizeof path, "%s/log", folder);
-  int file = open(path, O_RDWR | O_CLOEXEC);
-  if (file < 0) return;
-  struct log *log = mmap(NULL, sizeof *log, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  close(file);
-  if (log == MAP_FAILED || log->size != sizeof *log) return;
-  __atomic_add_fetch(&log->processes, 1, __ATOMIC_RELAXED);
-  shared = log;
+void looks_after_fork(void) {
+  lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  left_driver = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+  looks = NULL;
+  captures = 0;
 }
 
 static size_t halved(size_t extent, uint32_t level) { return extent >> level ? extent >> level : 1; }
@@ -75,7 +56,7 @@ static struct copy copy_of(const struct descriptors *given, uint32_t level) {
   return copy;
 }
 
-static uint32_t levels_of(const struct descriptors *given) { return given->levels ? given->levels : 1; }
+static uint32_t levels_of(const struct descriptors *given) { return given->resource.kind == MIPMAPPED ? given->levels : 1; }
 
 static size_t bytes_of(const struct descriptors *given) {
   size_t bytes = 0;
@@ -86,28 +67,71 @@ static size_t bytes_of(const struct descriptors *given) {
   return bytes;
 }
 
-int is_captured(void *stream) {
+static int driver_says_captured(void *stream) {
   int status = 0;
   return driver.cuStreamIsCapturing && (driver.cuStreamIsCapturing(stream, &status) || status);
 }
 
+int is_captured(void *stream) { return __atomic_load_n(&captures, __ATOMIC_RELAXED) && driver_says_captured(stream); }
+
+static void wait_for_looks(int only_cancelled) {
+  for (struct look *look = looks; look;) {
+    int must_wait = look->is_in_driver && (look->is_cancelled || !only_cancelled);
+    if (must_wait) pthread_cond_wait(&left_driver, &lock);
+    look = must_wait ? looks : look->next;
+  }
+}
+
+// The caller holds the lock, and is about to release the memory that those looks read.
+void wait_for_cancelled_looks(void) { wait_for_looks(1); }
+
+// A wait or a copy during a capture would fail, and could spoil the program's graph.
+void count_captures(int change) {
+  pthread_mutex_lock(&lock);
+  if (captures + change >= 0) __atomic_add_fetch(&captures, change, __ATOMIC_RELAXED);
+  if (change > 0) wait_for_looks(0);
+  pthread_mutex_unlock(&lock);
+}
+
+// Until leave_driver, no capture begins and the texture's memory stays. Only calls that have
+// nothing to wait for are made in between.
+static enum obstacle enter_driver(struct look *look) {
+  pthread_mutex_lock(&lock);
+  enum obstacle obstacle = look->is_cancelled ? TAKEN_AWAY : captures ? CAPTURING : 0;
+  look->is_in_driver = !obstacle;
+  pthread_mutex_unlock(&lock);
+  return obstacle;
+}
+
+static void leave_driver(struct look *look) {
+  pthread_mutex_lock(&lock);
+  look->is_in_driver = 0;
+  pthread_cond_broadcast(&left_driver);
+  pthread_mutex_unlock(&lock);
+}
+
 // The stream's earlier work may itself be waiting for the launch that we hold up, as kernels that
 // talk to one another do. So the wait has a limit, which shrinks each time that it is reached.
-static int stays_busy(void *stream) {
+// It starts in the driver, and ends there unless it returns an obstacle.
+static enum obstacle wait_for_stream(struct look *look, void *stream) {
   enum { DISABLE_TIMING = 2, LEAST_MICROSECONDS = 100000 };
   static unsigned patience = 10000000;
   handle event;
   if (!driver.cuEventQuery || CALL(cuEventCreate, &event, DISABLE_TIMING)) return 0;
-  unsigned waited = 0;
-  int busy = !CALL(cuEventRecord, event, stream);
-  while (busy && (busy = driver.cuEventQuery(event) == NOT_READY) && waited < patience) {
+  unsigned waited = 0, limit = look->moment < LAUNCH ? LEAST_MICROSECONDS : __atomic_load_n(&patience, __ATOMIC_RELAXED);
+  enum obstacle obstacle = 0;
+  int is_recorded = !CALL(cuEventRecord, event, stream);
+  while (!obstacle && is_recorded && driver.cuEventQuery(event) == NOT_READY) {
+    leave_driver(look);
     unsigned pause = 20 + waited / 16;
     usleep(pause);
     waited += pause;
+    obstacle = waited < limit ? enter_driver(look) : BUSY;
   }
-  (void)CALL(cuEventDestroy_v2, event);
-  if (busy && patience / 4 >= LEAST_MICROSECONDS) patience /= 4;
-  return busy;
+  // The release that cancelled the look may have ended the event's context too.
+  if (obstacle != TAKEN_AWAY) (void)CALL(cuEventDestroy_v2, event);
+  if (obstacle == BUSY && limit / 4 >= LEAST_MICROSECONDS) __atomic_store_n(&patience, limit / 4, __ATOMIC_RELAXED);
+  return obstacle;
 }
 
 // The copy goes into the launch's own stream, so it sees just what the kernel will see.
@@ -135,9 +159,8 @@ static uint64_t hash_of(const uint64_t *words, size_t count) {
   return hash;
 }
 
-static const char *path_of(const struct record *record, uint32_t version) {
-  static char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/%d-%u", folder, (int)(record - shared->records), version);
+static const char *path_of(char path[PATH_MAX], const struct record *record, uint32_t moment, uint64_t hash) {
+  snprintf(path, PATH_MAX, "%.*s/%d-%u-%" PRIx64, PATH_MAX - 64, folder, (int)(record - shared->records), moment, hash);
   return path;
 }
 
@@ -151,52 +174,103 @@ static int is_written(const char *path, const char *bytes, size_t size) {
 
 static int64_t add_room(int64_t bytes) { return __atomic_add_fetch(&shared->room, bytes, __ATOMIC_RELAXED); }
 
+static struct version *version_with(struct record *record, uint64_t hash) {
+  for (uint32_t index = 0; index < record->count; index++)
+    if (record->versions[index].hash == hash) return &record->versions[index];
+  return NULL;
+}
+
 // Texels from a better moment replace those from a worse one.
-static enum obstacle keep(struct record *record, const struct occasion *occasion, const void *texels, size_t size) {
+static enum obstacle keep(const struct look *look, const struct occasion *occasion, const void *texels, size_t size) {
+  struct record *record = look->texture.record, worse = {.count = 0};
   uint64_t hash = hash_of(texels, (size + 7) / 8);
-  for (; record->moment != occasion->moment && record->count; add_room((int64_t)size)) unlink(path_of(record, --record->count));
-  record->moment = occasion->moment;
-  for (uint32_t version = 0; version < record->count; version++)
-    if (record->versions[version].hash == hash) return 0;
-  if (add_room(-(int64_t)size) < 0) return add_room((int64_t)size), NO_ROOM;
-  if (!is_written(path_of(record, record->count), texels, size)) return add_room((int64_t)size), NOT_WRITTEN;
-  struct version *version = &record->versions[record->count];
-  *version = (struct version){.hash = hash, .launch = occasion->launch, .after_graph = occasion->after_graph};
-  const char *name = NULL;
-  int (*get_name)(const char **, handle) = occasion->is_kernel ? driver.cuKernelGetName : driver.cuFuncGetName;
-  if (occasion->function && get_name && !get_name(&name, occasion->function) && name)
-    snprintf(version->kernel, sizeof version->kernel, "%s", name);
-  __atomic_add_fetch(&record->count, 1, __ATOMIC_RELEASE);
+  char path[PATH_MAX];
+  pthread_mutex_lock(&lock);
+  if (record->moment < look->moment) {
+    worse = *record;
+    add_room((int64_t)(size * worse.count));
+    record->count = 0, record->moment = look->moment;
+  }
+  int is_new = record->moment == look->moment && record->count < VERSIONS && !version_with(record, hash);
+  int fits = is_new && add_room(-(int64_t)size) >= 0;
+  if (fits) record->versions[record->count++] = (struct version){hash, occasion->launch, occasion->after_graph, 0};
+  pthread_mutex_unlock(&lock);
+  while (worse.count) unlink(path_of(path, record, worse.moment, worse.versions[--worse.count].hash));
+  if (!is_new) return 0;
+  if (!fits) return add_room((int64_t)size), NO_ROOM;
+  if (!is_written(path_of(path, record, look->moment, hash), texels, size)) return NOT_WRITTEN;
+  pthread_mutex_lock(&lock);
+  struct version *version = record->moment == look->moment ? version_with(record, hash) : NULL;
+  if (version) version->is_saved = 1;
+  pthread_mutex_unlock(&lock);
+  const struct call call[1] = {{.name = ""}};
+  if (occasion->kernel)
+    NOTE_WITH(occasion->kernel, strlen(occasion->kernel), TEXELS_SAVED, (uint64_t)(record - shared->records), occasion->launch);
   return 0;
 }
 
-static enum obstacle take(struct record *record, const struct occasion *occasion) {
+static enum obstacle take(struct look *look, const struct occasion *occasion) {
+  struct record *record = look->texture.record;
+  enum obstacle obstacle = enter_driver(look);
+  if (obstacle) return obstacle;
+  // A later driver may have yet another call that begins a capture.
+  if (driver_says_captured(occasion->stream)) return leave_driver(look), CAPTURING;
+  if ((obstacle = wait_for_stream(look, occasion->stream))) return obstacle;
   size_t size = bytes_of(&record->given);
-  if (!size || record->given.array.flags & (SPARSE | DEFERRED_MAPPING)) return NOT_READABLE;
-  if (size > shared->most_bytes) return TOO_LARGE;
-  if (!record->count && add_room(0) < (int64_t)size) return NO_ROOM;
-  // A wait or a copy during a capture would fail, and could spoil the program's graph.
-  if (captures || is_captured(occasion->stream)) return CAPTURING;
-  if (stays_busy(occasion->stream)) return BUSY;
   void *texels = calloc((size + 7) / 8, 8);
-  if (!texels) return NOT_WRITTEN;
-  int error = download(&record->given, texels, occasion->stream);
-  if (error) record->error = (uint32_t)error;
-  enum obstacle obstacle = error ? NOT_COPIED : keep(record, occasion, texels, size);
+  int error = texels ? download(&record->given, texels, occasion->stream) : 0;
+  leave_driver(look);
+  if (error) __atomic_store_n(&record->error, (uint32_t)error, __ATOMIC_RELAXED);
+  obstacle = !texels ? NOT_WRITTEN : error ? NOT_COPIED : keep(look, occasion, texels, size);
   free(texels);
   return obstacle;
 }
 
-void look_at_texels(struct record *record, const struct occasion *occasion) {
-  if (occasion->moment < record->best_moment) return;
-  if (occasion->moment > record->best_moment) record->chances = record->skipped = record->obstacle = 0;
-  record->best_moment = occasion->moment;
+static enum obstacle foreseen(const struct record *record, size_t size) {
+  if (!size || record->given.is_unbacked || record->given.array.flags & (SPARSE | DEFERRED_MAPPING)) return NOT_READABLE;
+  if (size > shared->most_bytes) return TOO_LARGE;
+  return !record->count && add_room(0) < (int64_t)size ? NO_ROOM : 0;
+}
+
+// The caller holds the lock.
+void plan_look(struct look **planned, const struct texture *texture, enum moment moment) {
+  struct record *record = texture->record;
+  if (moment < record->best_moment) return;
+  if (moment > record->best_moment) record->chances = record->skipped = record->obstacle = 0;
+  record->best_moment = moment;
   uint64_t chance = ++record->chances;
-  int is_full = record->moment == occasion->moment && record->count == VERSIONS;
-  if (is_full || (chance > FIRST_LOOKS && chance & (chance - 1))) {
+  size_t size = bytes_of(&record->given);
+  enum obstacle obstacle = foreseen(record, size);
+  if (obstacle) {
+    record->obstacle = obstacle;
+    return;
+  }
+  int is_full = record->moment == moment && (record->count == VERSIONS || (record->count + 1) * size > shared->most_bytes);
+  int is_due = (chance <= FIRST_LOOKS && chance * size <= FIRST_BYTES) || !(chance & (chance - 1));
+  struct look *look = !is_full && is_due && (moment != CREATION || size <= FIRST_BYTES) ? malloc(sizeof *look) : NULL;
+  if (!look) {
     record->skipped++;
     return;
   }
-  enum obstacle obstacle = take(record, occasion);
-  if (obstacle) record->obstacle = obstacle;
+  *look = (struct look){.texture = *texture, .moment = moment, .next = looks, .next_of_thread = *planned};
+  __atomic_store_n(&looks, *planned = look, __ATOMIC_RELAXED);
+}
+
+void take_looks(struct look *planned, const struct occasion *occasion) {
+  handle current = 0;
+  if (!planned) return;
+  if (occasion->context) (void)CALL(cuCtxGetCurrent, &current), (void)CALL(cuCtxSetCurrent, occasion->context);
+  // A stream that has outlasted our patience once is not waited for again.
+  for (enum obstacle obstacle = 0; planned;) {
+    struct look *look = planned, **link = &looks;
+    if (obstacle != BUSY) obstacle = take(look, occasion);
+    planned = look->next_of_thread;
+    pthread_mutex_lock(&lock);
+    if (obstacle && look->texture.record->best_moment == look->moment) look->texture.record->obstacle = obstacle;
+    while (*link != look) link = &(*link)->next;
+    __atomic_store_n(link, look->next, __ATOMIC_RELAXED);
+    pthread_mutex_unlock(&lock);
+    free(look);
+  }
+  if (occasion->context) (void)CALL(cuCtxSetCurrent, current);
 }

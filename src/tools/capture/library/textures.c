@@ -1,20 +1,9 @@
 // Which textures are alive, and which of them a launch may read.
 #include "capture.h"
-#include <pthread.h>
 #include <string.h>
-
-struct texture {
-  handle handle, module;
-  uint64_t context;
-  int device, is_reference, freed, passed, in_graph;
-  // A reference has none from a change until its next launch.
-  struct record *record;
-  struct descriptors *pending;
-};
 
 enum { MOST_REFERENCES = 512 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct texture textures[RECORDS];
 static int alive;
 // A reference's settings so far. A slot is in use while is_reference is set.
@@ -22,58 +11,59 @@ static struct descriptors references[MOST_REFERENCES];
 // The records that this process wrote, with a digest to compare first.
 static struct { uint64_t digest; struct record *record; } own[RECORDS];
 static int owned;
-static uint64_t launches;
-// A graphics API can take its arrays away without a call that names them.
-static int has_foreign_arrays;
 
 #define EACH(texture) for (struct texture *texture = textures; texture < textures + alive; texture++)
 
-// A child cannot use its parent's contexts, and another thread may have held the lock.
+// A child cannot use its parent's contexts, and another thread may have held a lock.
 static void forked(void) {
-  lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+  join_after_fork();
+  owners_after_fork();
+  looks_after_fork();
   EACH(texture) if (texture->pending) texture->pending->is_reference = 0;
-  alive = owned = captures = 0;
+  alive = owned = 0;
   launches = 0;
 }
 
 void watch_forks(void) { pthread_atfork(NULL, NULL, forked); }
 
-static int any_alive(void) { return __atomic_load_n(&alive, __ATOMIC_RELAXED); }
+int any_alive(void) { return __atomic_load_n(&alive, __ATOMIC_RELAXED); }
 
 static void *untracked(void) {
   __atomic_add_fetch(&shared->untracked, 1, __ATOMIC_RELAXED);
   return NULL;
 }
 
-// Each context numbers its objects from 1. An ID outlasts a reset, where the context's address does not change.
-static uint64_t identity(handle context) {
-  uint64_t id;
-  if (!context && CALL(cuCtxGetCurrent, &context)) return 0;
-  return context && !CALL(cuCtxGetId, context, &id) ? id : context;
-}
-
-static struct texture *track(handle name, struct record *record) {
-  if (alive == RECORDS) return untracked();
-  struct texture *texture = &textures[alive];
-  *texture = (struct texture){.handle = name, .context = identity(0), .record = record};
-  (void)CALL(cuCtxGetDevice, &texture->device);
-  __atomic_store_n(&alive, alive + 1, __ATOMIC_RELAXED);
+static struct texture in_current_context(handle name) {
+  struct texture texture = {.handle = name, .context = identity(0)};
+  (void)CALL(cuCtxGetDevice, &texture.device);
   return texture;
 }
 
+static struct texture *track(struct texture texture) {
+  if (alive == RECORDS) return untracked();
+  textures[alive] = texture;
+  return &textures[__atomic_fetch_add(&alive, 1, __ATOMIC_RELAXED)];
+}
+
 // Fills in what the resource's kind uses and no more: the rest of the union may be anything.
-static void describe(struct descriptors *given, const struct resource *resource) {
+static struct origin describe(struct descriptors *given, const struct resource *resource) {
   struct resource *to = &given->resource;
-  handle array = resource->handle, level;
+  struct origin origin = origin_of(resource->handle);
   to->kind = resource->kind, to->handle = resource->handle;
   if (to->kind >= LINEAR) to->format = resource->format, to->channels = resource->channels, to->width = resource->width;
   if (to->kind == PITCH2D) to->height = resource->height, to->pitch = resource->pitch;
-  if (to->kind >= LINEAR || !array || given->refusal == INVALID_HANDLE) return;
-  while (to->kind == MIPMAPPED && given->levels < 32 && !CALL(cuMipmappedArrayGetLevel, &level, to->handle, given->levels))
-    if (!given->levels++) array = level;
+  // A call may have been refused because the handle is no array's, and asking about that could crash.
+  if (to->kind >= LINEAR || !to->handle || (given->refusal && !origin.is_known)) return origin;
+  if (!origin.is_known) origin.owners[1] = UNKNOWN_OWNER;
+  given->is_level = (uint32_t)origin.is_level, given->is_unbacked = (uint32_t)origin.is_unbacked;
+  handle array = to->handle, level;
+  handle mipmap = to->kind == MIPMAPPED ? array : origin.is_level ? origin.owners[1] : 0;
+  while (mipmap && given->levels < 32 && !CALL(cuMipmappedArrayGetLevel, &level, mipmap, given->levels))
+    if (!given->levels++ && to->kind == MIPMAPPED) array = level;
   struct array found;
-  if ((to->kind == MIPMAPPED && !given->levels) || CALL(cuArray3DGetDescriptor_v2, &found, array)) return;
+  if ((to->kind == MIPMAPPED && !given->levels) || CALL(cuArray3DGetDescriptor_v2, &found, array)) return origin;
   memcpy(&given->array, &found, offsetof(struct array, flags) + sizeof found.flags);
+  return origin;
 }
 
 static struct record *record_of(const struct descriptors *given) {
@@ -93,24 +83,39 @@ static struct record *record_of(const struct descriptors *given) {
   return record;
 }
 
-void object_created(int result, const handle *object, const struct resource *resource, const struct sampler *sampler,
-                    const struct view *view) {
+static void note_texture(const struct call *call, enum kind kind, const struct texture *texture, const struct descriptors *given) {
+  NOTE_WITH(given, sizeof *given, kind, texture->handle, texture->context, (uint64_t)texture->device);
+}
+
+void object_created(const struct call *call, const handle *object, const struct resource *resource,
+                    const struct sampler *sampler, const struct view *view) {
   if (!object || !resource || !sampler) return;
   struct descriptors given;
   memset(&given, 0, sizeof given);
-  given.refusal = (uint32_t)result;
+  given.refusal = (uint32_t)call->result;
   memcpy(&given.sampler, sampler, offsetof(struct sampler, reserved));
   if (view) {
     given.has_view = 1, given.view.format = view->format;
+    given.view.width = view->width, given.view.height = view->height, given.view.depth = view->depth;
     memcpy(given.view.levels, view->levels, sizeof view->levels);
     memcpy(given.view.layers, view->layers, sizeof view->layers);
   }
+  struct texture texture = in_current_context(call->result ? 0 : *object);
+  texture.origin = describe(&given, resource);
+  note_texture(call, TEXTURE_MADE, &texture, &given);
+  if (!call->result) handle_issued(*object);
+  struct look *planned = NULL;
   pthread_mutex_lock(&lock);
-  describe(&given, resource);
-  struct record *record = record_of(&given);
-  if (record && !result && track(*object, record))
-    look_at_texels(record, &(struct occasion){.moment = CREATION, .stream = STREAM_PER_THREAD});
+  texture.record = record_of(&given);
+  if (texture.record && !call->result && track(texture)) plan_look(&planned, &texture, CREATION);
   pthread_mutex_unlock(&lock);
+  take_looks(planned, &(struct occasion){.stream = STREAM_PER_THREAD});
+}
+
+void surface_created(const struct call *call, const handle *surface, const struct resource *resource) {
+  if (!surface || !resource) return;
+  NOTE(SURFACE_MADE, call->result ? 0 : *surface, identity(0), resource->handle, resource->kind);
+  if (!call->result) handle_issued(*surface);
 }
 
 static struct texture *reference_named(handle reference) {
@@ -119,21 +124,20 @@ static struct texture *reference_named(handle reference) {
 }
 
 void reference_found(handle reference, handle module) {
+  // Nothing is bound yet, and the first settings are the driver's choice.
+  struct descriptors first = {.is_reference = 1};
+  for (int axis = 0; axis < 3; axis++) (void)CALL(cuTexRefGetAddressMode, &first.sampler.address[axis], reference, axis);
+  (void)CALL(cuTexRefGetFilterMode, &first.sampler.filter, reference);
+  (void)CALL(cuTexRefGetFlags, &first.sampler.flags, reference);
+  (void)CALL(cuTexRefGetFormat, &first.resource.format, &first.resource.channels, reference);
+  struct texture texture = in_current_context(reference);
+  texture.is_reference = texture.freed = 1;
+  texture.module = module, texture.library = origin_of(module).owners[1];
   pthread_mutex_lock(&lock);
-  struct descriptors *slot = references;
-  while (slot < references + MOST_REFERENCES && slot->is_reference) slot++;
-  struct texture *texture = NULL;
-  if (!reference_named(reference)) texture = slot < references + MOST_REFERENCES ? track(reference, NULL) : untracked();
-  if (texture) {
-    texture->is_reference = 1, texture->module = module, texture->pending = slot;
-    // Nothing is bound yet, and the first settings are the driver's choice.
-    texture->freed = 1;
-    *slot = (struct descriptors){.is_reference = 1};
-    for (int axis = 0; axis < 3; axis++) (void)CALL(cuTexRefGetAddressMode, &slot->sampler.address[axis], reference, axis);
-    (void)CALL(cuTexRefGetFilterMode, &slot->sampler.filter, reference);
-    (void)CALL(cuTexRefGetFlags, &slot->sampler.flags, reference);
-    (void)CALL(cuTexRefGetFormat, &slot->resource.format, &slot->resource.channels, reference);
-  }
+  texture.pending = references;
+  while (texture.pending < references + MOST_REFERENCES && texture.pending->is_reference) texture.pending++;
+  if (!reference_named(reference) && (texture.pending < references + MOST_REFERENCES ? track(texture) : untracked()))
+    *texture.pending = first;
   pthread_mutex_unlock(&lock);
 }
 
@@ -144,163 +148,131 @@ void reference_set(handle reference, size_t offset, const void *value, size_t by
   pthread_mutex_unlock(&lock);
 }
 
-void reference_bound(handle reference, struct resource resource) {
+void reference_bound(const struct call *call, handle reference, struct resource resource) {
+  struct descriptors given;
+  memset(&given, 0, sizeof given);
+  given.is_reference = 1, given.refusal = (uint32_t)call->result;
+  struct origin origin = describe(&given, &resource);
   pthread_mutex_lock(&lock);
-  struct texture *texture = reference_named(reference);
+  struct texture *texture = reference_named(reference), named = {.handle = reference};
   if (texture) {
-    struct resource *bound = &texture->pending->resource;
-    if (resource.kind != PITCH2D) resource.format = bound->format, resource.channels = bound->channels;
-    *bound = resource;
-    texture->record = NULL, texture->freed = !resource.handle;
+    struct descriptors *pending = texture->pending;
+    if (resource.kind != PITCH2D) given.resource.format = pending->resource.format, given.resource.channels = pending->resource.channels;
+    given.sampler = pending->sampler;
+    if (!call->result) {
+      memcpy(pending, &given, sizeof given);
+      texture->origin = origin, texture->record = NULL, texture->freed = !resource.handle;
+    }
+    named = *texture;
   }
   pthread_mutex_unlock(&lock);
+  note_texture(call, BOUND, &named, &given);
 }
 
-static const struct resource *resource_of(const struct texture *texture) {
-  return texture->is_reference ? &texture->pending->resource : &texture->record->given.resource;
+// A reference's settings count once a launch meets them.
+static void settle(struct texture *reference) {
+  struct descriptors given;
+  memcpy(&given, reference->pending, sizeof given);
+  if (given.resource.kind < LINEAR) given.resource.format = given.resource.channels = 0;
+  note_texture(&(struct call){.name = "a texture reference"}, TEXTURE_MADE, reference, &given);
+  reference->record = record_of(&given);
+  reference->freed = !reference->record;
 }
 
-static void look(struct texture *texture, const struct occasion *occasion) {
-  int is_array = resource_of(texture)->kind < LINEAR;
-  if (texture->freed || (is_array && has_foreign_arrays && occasion->moment != PASSED)) return;
-  if (!texture->record && occasion->moment >= LAUNCH) {
-    struct descriptors given;
-    memset(&given, 0, sizeof given);
-    given.is_reference = 1, given.sampler = texture->pending->sampler;
-    describe(&given, &texture->pending->resource);
-    texture->record = record_of(&given);
-    texture->freed = !texture->record;
-  }
-  if (texture->record) look_at_texels(texture->record, occasion);
-}
-
-// A handle may be a parameter, or a member of one.
-static void find_handles(const char *bytes, size_t size) {
-  for (size_t at = 0; bytes && at + sizeof(handle) <= size; at += sizeof(handle)) {
-    handle word;
-    memcpy(&word, bytes + at, sizeof word);
-    EACH(texture) texture->passed |= texture->handle == word;
-  }
-}
-
-// Returns whether the function is a CUkernel, which the runtime launches in place of a CUfunction.
-// The sizes are not cached, since a stale one would read past the program's array.
-static int read_parameters(handle function, void **parameters, void **extra) {
-  enum { BUFFER_POINTER = 1, BUFFER_SIZE };
-  size_t offset, size = 0;
-  const char *buffer = NULL;
-  for (; extra && extra[0]; extra += 2) {
-    if (extra[0] == (void *)BUFFER_POINTER) buffer = extra[1];
-    if (extra[0] == (void *)BUFFER_SIZE && extra[1]) size = *(size_t *)extra[1];
-  }
-  find_handles(buffer, size);
-  int is_kernel = CALL(cuFuncGetParamInfo, function, 0, &offset, &size) == INVALID_HANDLE;
-  int (*info)(handle, size_t, size_t *, size_t *) = is_kernel ? driver.cuKernelGetParamInfo : driver.cuFuncGetParamInfo;
-  for (size_t index = 0; parameters && info && !info(function, index, &offset, &size); index++)
-    find_handles(parameters[index], size);
-  return is_kernel;
-}
-
-void launching(handle function, void *stream, void **parameters, void **extra) {
-  struct occasion occasion = {.stream = stream, .function = function};
-  occasion.launch = __atomic_add_fetch(&launches, 1, __ATOMIC_RELAXED);
-  if (!any_alive() || !function) return;
+void look_before_launch(const struct launch *launch, int is_graph, int is_only_recorded) {
+  struct look *planned = NULL;
   pthread_mutex_lock(&lock);
-  uint64_t context = identity(0);
-  int only_recorded = captures && is_captured(stream);
-  occasion.is_kernel = read_parameters(function, parameters, extra);
   EACH(texture) {
-    int passed = texture->passed;
-    texture->passed = 0;
-    if (texture->context != context) continue;
-    if (passed && texture->freed && texture->record && !texture->record->launch_after_free)
-      texture->record->launch_after_free = occasion.launch;
-    occasion.moment = passed ? PASSED : LAUNCH;
-    if (only_recorded) texture->in_graph |= passed;
-    else look(texture, &occasion);
+    if (texture->context != launch->context || texture->freed) continue;
+    int is_passed = is_graph && texture->in_graph;
+    for (size_t word = 0; word < launch->count; word++) is_passed |= launch->words[word].value == texture->handle;
+    if (!texture->record) settle(texture);
+    if (is_only_recorded) texture->in_graph |= is_passed;
+    else if (texture->record) plan_look(&planned, texture, is_passed ? PASSED : LAUNCH);
   }
   pthread_mutex_unlock(&lock);
+  take_looks(planned, &launch->occasion);
 }
 
-// A graph may write the texels before its kernel reads them, or afterwards, so both ends are looked at.
-void at_graph_launch(void *stream, int after) {
-  struct occasion occasion = {.stream = stream, .after_graph = (uint64_t)after};
-  occasion.launch = __atomic_add_fetch(&launches, !after, __ATOMIC_RELAXED);
-  if (!any_alive()) return;
+// An object outlasts the unmapping of a graphics resource, and has its texels again when the same
+// resource gives the same array or pointer.
+void mapped_again(handle part, handle resource) {
   pthread_mutex_lock(&lock);
-  uint64_t context = identity(0);
-  EACH(texture) {
-    occasion.moment = texture->in_graph ? PASSED : LAUNCH;
-    if (texture->context == context) look(texture, &occasion);
-  }
+  EACH(texture) if (texture->origin.owners[0] == part && texture->origin.owners[1] == resource) texture->freed = 0;
   pthread_mutex_unlock(&lock);
 }
 
-// Under the lock, so that no capture begins during a copy.
-void count_captures(int change) {
-  pthread_mutex_lock(&lock);
-  if (captures + change >= 0) captures += change;
-  pthread_mutex_unlock(&lock);
-}
-
-void graphics_unmapping(void) {
-  pthread_mutex_lock(&lock);
-  has_foreign_arrays = 1;
-  pthread_mutex_unlock(&lock);
-}
-
-static int is_level_of(handle array, handle mipmap) {
-  handle level;
-  for (unsigned number = 0; number < 32 && !CALL(cuMipmappedArrayGetLevel, &level, mipmap, number); number++)
-    if (level == array) return 1;
-  return 0;
-}
-
-// `bytes` is the size of an allocation that is released.
-static int goes_with(const struct texture *texture, enum release kind, handle released, size_t bytes, uint64_t context) {
-  const struct resource *resource = resource_of(texture);
+// Whether the release takes the texture's memory away.
+static int loses_memory(const struct texture *texture, enum release kind, handle released, size_t bytes) {
+  const struct resource *resource = texture->record ? &texture->record->given.resource : &texture->pending->resource;
+  size_t span = resource->kind == PITCH2D ? resource->pitch * resource->height : resource->width;
   switch (kind) {
-  case OF_OBJECT: return !texture->is_reference && texture->handle == released && texture->context == context;
-  case OF_ARRAY: return resource->kind == ARRAY && resource->handle == released;
-  case OF_MIPMAP:
-    if (resource->kind == ARRAY) return !texture->freed && is_level_of(resource->handle, released);
-    return resource->kind == MIPMAPPED && resource->handle == released;
-  case OF_MEMORY: return resource->kind >= LINEAR && resource->handle - released < bytes;
-  case OF_MODULE: return texture->module == released;
+  case OF_OBJECT: return 0;
+  case OF_OWNER:
+    for (int depth = 0; depth < OWNERS; depth++)
+      if (texture->origin.owners[depth] == released) return 1;
+    return 0;
+  case OF_RANGE: return resource->kind >= LINEAR && (resource->handle - released < bytes || released - resource->handle < span);
   case OF_CONTEXT: return texture->context == released;
   case OF_DEVICE: return (handle)texture->device == released;
   }
   return 0;
 }
 
+// Whether the release ends the object or the reference itself.
+static int ends(const struct texture *texture, enum release kind, handle released, uint64_t context) {
+  if (kind == OF_OBJECT) return !texture->is_reference && texture->handle == released && texture->context == context;
+  if (kind == OF_OWNER) return texture->module == released || texture->library == released;
+  return kind != OF_RANGE && loses_memory(texture, kind, released, 0);
+}
+
 // The last chance to see the texels of a texture that no launch was seen to use. Afterwards its
 // memory is never touched again.
-void releasing(enum release kind, handle released) {
-  if (!any_alive() || (!released && kind != OF_DEVICE)) return;
-  handle base;
-  size_t bytes;
-  pthread_mutex_lock(&lock);
-  if (kind != OF_MEMORY || CALL(cuMemGetAddressRange_v2, &base, &bytes, released) || base != released) bytes = 1;
+void releasing(enum release kind, handle released, size_t bytes) {
+  if ((!any_alive() && !__atomic_load_n(&looks, __ATOMIC_RELAXED)) || (!released && kind != OF_DEVICE)) return;
   if (kind == OF_CONTEXT) released = identity(released);
   uint64_t context = identity(0);
+  struct look *planned = NULL;
+  pthread_mutex_lock(&lock);
+  EACH(texture) {
+    int is_last_chance = kind < OF_CONTEXT && !texture->freed && texture->record && texture->context == context;
+    if (is_last_chance && (ends(texture, kind, released, context) || loses_memory(texture, kind, released, bytes)))
+      plan_look(&planned, texture, RELEASE);
+  }
+  pthread_mutex_unlock(&lock);
+  take_looks(planned, &(struct occasion){.stream = STREAM_PER_THREAD});
+  pthread_mutex_lock(&lock);
   for (int index = alive; index-- > 0;) {
     struct texture *texture = &textures[index];
-    if (!goes_with(texture, kind, released, bytes, context)) continue;
-    if (kind < OF_MODULE && texture->context == context)
-      look(texture, &(struct occasion){.moment = RELEASE, .stream = STREAM_PER_THREAD});
-    texture->freed = 1;
-    if (kind == OF_ARRAY || kind == OF_MIPMAP || kind == OF_MEMORY) continue;
+    texture->freed |= loses_memory(texture, kind, released, bytes);
+    if (!ends(texture, kind, released, context)) continue;
     if (texture->pending) texture->pending->is_reference = 0;
-    *texture = textures[alive - 1];
-    __atomic_store_n(&alive, alive - 1, __ATOMIC_RELAXED);
+    *texture = textures[__atomic_sub_fetch(&alive, 1, __ATOMIC_RELAXED)];
   }
+  for (struct look *look = looks; look; look = look->next) look->is_cancelled |= loses_memory(&look->texture, kind, released, bytes);
+  wait_for_cancelled_looks();
   pthread_mutex_unlock(&lock);
 }
 
+void releasing_allocation(handle pointer) {
+  handle base;
+  size_t bytes;
+  if (!any_alive() || !pointer || CALL(cuMemGetAddressRange_v2, &base, &bytes, pointer) || base != pointer) bytes = 1;
+  releasing(OF_RANGE, pointer, bytes);
+  forget_part(pointer);
+}
+
+// The device may know pinned memory by another address.
+void releasing_host_memory(handle pointer) {
+  handle on_device;
+  releasing_allocation(any_alive() && pointer && !CALL(cuMemHostGetDevicePointer_v2, &on_device, pointer, 0) ? on_device : pointer);
+}
+
 // Only the last release ends the context.
-void primary_context_released(int device) {
+void primary_context_released(const struct call *call, int device) {
   unsigned flags;
   int active;
-  if (any_alive() && !CALL(cuDevicePrimaryCtxGetState, device, &flags, &active) && !active)
-    releasing(OF_DEVICE, (handle)device);
+  if (CALL(cuDevicePrimaryCtxGetState, device, &flags, &active) || active) return;
+  releasing(OF_DEVICE, (handle)device, 0);
+  NOTE(CONTEXT_ENDED);
 }
