@@ -3,6 +3,11 @@
 #include <cuda.h>
 #include <stdio.h>
 
+// With -DROW_BYTES=4 it has a second one: the upload counts a row in texels, where CUDA takes bytes.
+#ifndef ROW_BYTES
+#define ROW_BYTES sizeof texels[0]
+#endif
+
 #define CHECK(call) if (call) return fprintf(stderr, "%s failed\n", #call), 1
 
 // *out = tex2D<float>(texture, 1.0f, 1.0f);
@@ -30,9 +35,9 @@ int main(void) {
 
     CUDA_ARRAY3D_DESCRIPTOR shape = {.Width = 4, .Height = 2, .Format = CU_AD_FORMAT_FLOAT, .NumChannels = 1};
     CHECK(cuArray3DCreate(&array, &shape));
-    CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST, .srcHost = texels,
+    CUDA_MEMCPY3D copy = {.srcMemoryType = CU_MEMORYTYPE_HOST, .srcHost = texels, .srcPitch = sizeof texels[0],
                           .dstMemoryType = CU_MEMORYTYPE_ARRAY, .dstArray = array,
-                          .WidthInBytes = sizeof texels[0], .Height = 2, .Depth = 1};
+                          .WidthInBytes = ROW_BYTES, .Height = 2, .Depth = 1};
     CHECK(cuMemcpy3D(&copy));
     CUDA_RESOURCE_DESC resource = {.resType = CU_RESOURCE_TYPE_ARRAY, .res.array.hArray = array};
     CUDA_TEXTURE_DESC settings = {.filterMode = CU_TR_FILTER_MODE_LINEAR};

@@ -81,11 +81,13 @@ fn follow(page: &str, left_out: &[&str]) {
                 .map_or(0, |it| it.1[..1].parse().unwrap());
             let output =
                 Ran::from(shell.current_dir(folder.path("")).output().unwrap()).exits(code);
-            let mut rest = &*squeezed(&output.out);
+            // `capture` prints its summary to standard error, after the program's own output.
+            let printed = output.out + &output.err;
+            let mut rest = &*squeezed(&printed);
             for piece in prints.split('…').map(squeezed) {
                 let after = rest.split_once(&piece);
                 rest = after
-                    .unwrap_or_else(|| panic!("no {piece:?} in:\n{}", output.out))
+                    .unwrap_or_else(|| panic!("no {piece:?} in:\n{printed}"))
                     .1;
             }
             ran += 1;

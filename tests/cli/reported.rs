@@ -36,6 +36,10 @@ fn public_reports_get_their_right_answers() {
         ("printed-with-six-digits", "", documented, "0.196078 is the right value"),
         ("printed-with-six-digits", "--got 0.196078", documented, "0.196078 is the right value"),
         ("numpy-shape-as-extent", "", usage, "width and height are swapped"),
+        ("chroma-too-wide", "", usage, "Declare a width of 4, not 8"),
+        ("plain-fetch-skips-mips", "", usage, "Fetch level 2 with tex2DLod or tex2DGrad"),
+        ("table-flat-ends", "", usage, "Fetch at (u * (N - 1) + 0.5) / N"),
+        ("four-from-one-channel", "", usage, "Create the texture with 4 channels and a width of 2"),
         ("hoped-for-one-texel", "", documented, half_texel),
         ("hoped-for-one-texel", "--got 35 --expected 60", usage, half_texel),
     ];
@@ -94,6 +98,8 @@ fn the_other_usual_suspects_are_named() {
     let array =
         "resource = 'array', format = 'uint8_t', extent = [2, 2], values = [20, 60, 70, 80]";
     let row = "resource = 'array', format = 'float', extent = [2, 1], values = [1, 2]";
+    let pairs = "resource = 'array', format = 'ushort2', extent = [3, 2], values = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12]";
+    let sheared = "resource = 'array', format = 'uchar', extent = [3, 3], values = [1, 2, 3, 0, 4, 5, 6, 0, 7]";
     #[rustfmt::skip]
     let reports = [
         (pitched, "", "--at 2.5,1.5 --got 5", "the pitch in texels, 8"),
@@ -105,6 +111,8 @@ fn the_other_usual_suspects_are_named() {
         (row, "filter = 'linear'", "--at 1.5,0.5 --got 1.5", "lacks half a texel"),
         (row, "filter = 'linear'", "--at 0.6,0.5 --expected 1.100", "8 fraction bits"),
         (row, "address = ['wrap']", "--at 2.5,0.5 --expected 1", "Set normalizedCoords = 1"),
+        (pairs, "read_as_integer = true", "--at 1.5,1.5 --got 6,7", "a source pitch of 6 bytes, where a row has 12"),
+        (sheared, "read_as_integer = true", "--at 2.5,1.5 --expected 6", "a source pitch of 4"),
         (row, "", "--at 1.5,0.5", "the fetch at (1.5, 0.5) returns 2.0"),
     ];
     for (texture, sampler, flags, phrase) in reports {
@@ -115,6 +123,107 @@ fn the_other_usual_suspects_are_named() {
         let (said, _) = answer(&folder, &format!("{flags} --recorded"));
         assert!(said.contains(phrase), "{flags}: {said}");
     }
+}
+
+#[test]
+fn a_change_that_may_be_a_coincidence_comes_with_a_point_that_decides() {
+    for name in [
+        "chroma-too-wide",
+        "plain-fetch-skips-mips",
+        "table-flat-ends",
+    ] {
+        let folder = with_case(name);
+        let (said, evidence) = answer(&folder, "--recorded");
+        assert!(
+            said.contains("changes give the expected") && evidence.contains("would decide"),
+            "{said}"
+        );
+        assert_eq!(
+            said.contains("too flat"),
+            name != "table-flat-ends",
+            "{said}"
+        );
+        // Asking there, with what the likeliest change gives, leads to the same change.
+        let reported = |flags: &str| {
+            folder
+                .run(&format!("explain case.toml --json --recorded {flags}"))
+                .json()[0]["reported"]["expected"]
+                .clone()
+        };
+        let first = reported("");
+        let [at, value] = [&first["doubt"]["at"], &first["doubt"]["values"][0]]
+            .map(|it| it.as_str().unwrap().replace(' ', ""));
+        let second = reported(&format!("--at {at} --expected {value}"));
+        assert_eq!(
+            second["suspects"][0]["fix"], first["suspects"][0]["fix"],
+            "{second}"
+        );
+    }
+    let (said, _) = answer(&with_case("four-from-one-channel"), "--recorded");
+    assert!(
+        said.contains("one change gives") && !said.contains("ask again"),
+        "{said}"
+    );
+}
+
+#[test]
+fn a_value_from_earlier_texels_or_another_texture_is_named() {
+    let folder = Folder::new();
+    let texture = |values| {
+        format!(
+            "[[texture]]\nresource = 'array'\nformat = 'float'\nextent = [2, 1]\nvalues = {values}\n"
+        )
+    };
+    let steps = "[[step]]\ndo = 'write'\nvalues = [5, 6]\n[[step]]\ndo = 'fetch'";
+    let case = format!(
+        "version = 1\n{}{}[fetch]\nat = [[1.5, 0.5]]\n{steps}",
+        texture("[1, 2]"),
+        texture("[3, 4]")
+    );
+    folder.write("case.toml", case);
+    for (got, phrase) in [
+        (2, "the previous contents"),
+        (4, "reads texture 1 in place of 0"),
+    ] {
+        let (said, _) = answer(&folder, &format!("--got {got} --recorded"));
+        assert!(said.contains(phrase), "{said}");
+    }
+}
+
+#[test]
+fn the_first_lines_name_an_address_mode_that_acted_and_a_deviation_that_gives_the_number() {
+    let folder = Folder::new();
+    let first_lines = |sampler: &str, flags: &str| {
+        let texture = "texture = { resource = 'array', format = 'float', extent = [4], values = [10, 20, 30, 40] }";
+        folder.write(
+            "case.toml",
+            format!("version = 1\n{texture}\nsampler = {{ {sampler} }}\nfetch = {{ at = [0] }}"),
+        );
+        let out = folder
+            .run(&format!("explain case.toml {flags}"))
+            .exits(0)
+            .out;
+        out.lines()
+            .take(4)
+            .map(str::trim)
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    let table = "filter = 'linear', address = ['border', 'border']";
+    #[rustfmt::skip]
+    let reports = [
+        ("", "--at 9 --got 40 --recorded", "x lies outside the texture, and the address mode clamp moves it to texel 3"),
+        ("address = ['wrap'], normalized = true", "--at 1.3 --got 20 --recorded", "wrap moves it to texel 1"),
+        ("filter = 'linear', address = ['border']", "--at 0.25 --got 7.5 --recorded", "border brings in the border colour"),
+        (table, "--at 1 --got 7.5 --recorded", "Not known: the known deviation unused-axis-border can give 7.5"),
+        (table, "--at 1 --got 7.5 --driver sim", "which is the known deviation unused-axis-border"),
+        (table, "--at 1 --got 7.5 --driver sim:mended-unused-axis-border", "the known deviation unused-axis-border can give 7.5"),
+    ];
+    for (sampler, flags, phrase) in reports {
+        let said = first_lines(sampler, flags);
+        assert!(said.contains(phrase), "{flags}: {said}");
+    }
+    assert!(!first_lines("", "--at 3.9 --got 40 --recorded").contains("address mode"));
 }
 
 #[test]

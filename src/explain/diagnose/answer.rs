@@ -2,13 +2,14 @@
 
 use super::{
     Explanation, Origin, Rule, Subject,
-    claim::{Claim, Compared, Comparison, Fit},
+    claim::Claim,
+    comparison::{Compared, Comparison, Fit},
+    doubt::COMPARED,
     explanation::{Cause, Conclusion},
-    spell::{count, series},
+    spell::{count, sentence, series},
 };
-use crate::device::judge::Verdict;
+use crate::{device::judge::Verdict, model::deviation::Deviation};
 
-const RIVALS_SHOWN: usize = 3;
 const BEYOND_A_CASE: &str = "a case cannot show an upload on another stream that has not finished, an object or its memory \
     destroyed before the launch has run, a reference shared between host threads, or a kernel that writes the texels it fetches";
 const ZERO: &str = "0 is also what a program prints when the upload, the object's creation or the launch failed, \
@@ -17,6 +18,9 @@ const ZERO: &str = "0 is also what a program prints when the upload, the object'
 /// `found` holds the conclusion about the case itself.
 pub fn conclude(subject: &Subject, claim: &Claim, found: &Explanation) -> Conclusion {
     let own = found.conclusion.clone();
+    if claim.lacks_texels {
+        return without_texels(subject, found);
+    }
     let is_observed = subject.origin != Origin::Model;
     let Some(comparison) = &found.reported else {
         let stands = matches!(subject.verdict, Verdict::Misuse(_))
@@ -39,7 +43,9 @@ pub fn conclude(subject: &Subject, claim: &Claim, found: &Explanation) -> Conclu
     } = comparison;
     let wrong = got.as_ref().filter(|got| !got.agrees);
     let has_suspect = wrong.is_some_and(|got| !got.suspects.is_empty());
+    let deviation = got.as_ref().and_then(|got| Some((got.deviation?, got)));
     let mut evidence = vec![format!("{fetch} returns {value} {}", basis(subject))];
+    evidence.extend(comparison.moved.clone());
     evidence.extend(reading(found));
     evidence.extend(got.iter().filter(|got| got.agrees).map(|got| {
         format!(
@@ -49,9 +55,17 @@ pub fn conclude(subject: &Subject, claim: &Claim, found: &Explanation) -> Conclu
     }));
     let mut conclusion = match (&subject.verdict, wrong) {
         (Verdict::Finding(_), _) if is_observed => own,
+        (&Verdict::KnownDeviation(shown, _), _)
+            if is_observed && (deviation.is_some() || !has_suspect) =>
+        {
+            Conclusion {
+                summary: format!("{}, which is the known deviation {shown}", own.summary),
+                ..own
+            }
+        }
+        _ if let Some((deviation, got)) = deviation => deviating(subject, deviation, got),
         (_, Some(got)) if has_suspect => suspected(got),
         (Verdict::Misuse(_), _) => own,
-        (Verdict::KnownDeviation(..), _) if is_observed => own,
         (_, Some(got)) => unsuspected(subject, comparison, got),
         (_, None) if subject.finding().is_some() && (got.is_some() || expected.is_some()) => {
             Conclusion {
@@ -80,7 +94,7 @@ pub fn conclude(subject: &Subject, claim: &Claim, found: &Explanation) -> Conclu
         match (it.agrees, it.suspects.first()) {
             (true, _) => format!("the expected {} is the case's value", it.printed),
             (false, Some(fit)) => format!(
-                "to get the expected {} from the case, {}",
+                "one way to get the expected {} from the case is to {}",
                 it.printed, fit.fix
             ),
             (false, None) => format!("the expected {} is not the case's value either", it.printed),
@@ -127,15 +141,97 @@ fn reading(found: &Explanation) -> Option<String> {
     })
 }
 
-fn rivals(compared: &Compared, part: impl Fn(&Fit) -> &String) -> Option<String> {
-    let others = compared.suspects.iter().skip(1).take(RIVALS_SHOWN);
-    let others: Vec<_> = others.map(|fit| part(fit).as_str()).collect();
-    (!others.is_empty()).then(|| {
-        format!(
-            "these give the same number, and another point would tell them apart: {}",
-            others.join("; or ")
-        )
+/// A pattern stands in for the program's texels, so only what holds for any texels is said.
+fn without_texels(subject: &Subject, found: &Explanation) -> Conclusion {
+    let missing = "the case does not have the program's texels, so no value can be judged";
+    let mut conclusion = match subject.verdict {
+        Verdict::Misuse(_) | Verdict::Finding(_) | Verdict::KnownDeviation(..) => found.conclusion.clone(),
+        Verdict::Pass | Verdict::Unsupported(_) => Conclusion {
+            summary: missing.into(),
+            fix: "capture the program again with what its summary says was lacking, such as a larger --max-bytes, or give \
+                  the texels in [texture] in place of the pattern"
+                .into(),
+            ..Conclusion::default()
+        },
+    };
+    let first = (conclusion.summary != missing).then(|| missing.into());
+    let below =
+        "the values below are those of a pattern, but the taps and weights are the program's"
+            .into();
+    conclusion
+        .evidence
+        .splice(..0, first.into_iter().chain([below]));
+    conclusion
+}
+
+/// The device did not show it, or none was tried.
+fn deviating(subject: &Subject, deviation: Deviation, got: &Compared) -> Conclusion {
+    let run = match subject.origin {
+        Origin::Model => {
+            "the case was not run; run this again on the GPU, since only a run can show a fault of the driver"
+        }
+        Origin::Run | Origin::Recording => {
+            "this device did not show it, so the program may have run on another driver"
+        }
+    };
+    let others = got.suspects.iter().take(COMPARED).map(|fit| &fit.change);
+    let others = others.map(|change| format!("a program would also print it if {change}"));
+    Conclusion {
+        cause: Cause::NotKnown,
+        summary: format!(
+            "the known deviation {deviation} can give {}: {}",
+            got.printed,
+            deviation.summary()
+        ),
+        evidence: [run.into()].into_iter().chain(others).collect(),
+        fix: deviation.entry().fix.into(),
+    }
+}
+
+/// What keeps the likeliest change from being certain, as in `3 changes give the expected 60`.
+fn uncertainty(compared: &Compared, number: &str) -> Option<String> {
+    let doubt = compared.doubt.as_ref()?;
+    let several = format!("{} give {number}", count(compared.suspects.len(), "change"));
+    Some(match (doubt.is_flat, compared.suspects.len()) {
+        (false, _) => several,
+        (true, 1) => format!(
+            "one change gives {number}, but the texels are too flat to tell that from chance"
+        ),
+        (true, _) => format!("{several}, but the texels are too flat to tell which is meant"),
     })
+}
+
+/// The other changes that give a number, and what each gives at a point that would decide.
+fn rivals(compared: &Compared, part: impl Fn(&Fit) -> String) -> Vec<String> {
+    let changes = compared.suspects.iter().take(COMPARED).map(part);
+    let Some(doubt) = &compared.doubt else {
+        let others: Vec<_> = changes.skip(1).collect();
+        let alike = format!(
+            "the number is the same, here and at every other point tried, {}",
+            others.join("; or ")
+        );
+        return Vec::from_iter((!others.is_empty()).then_some(alike));
+    };
+    let each = changes
+        .zip(&doubt.values)
+        .map(|(change, value)| format!("there it is {value} {change}"));
+    let deciding = format!(
+        "a fetch at {} would decide, where the case gives {}",
+        doubt.point, doubt.value
+    );
+    [deciding].into_iter().chain(each).collect()
+}
+
+/// A fix that may be a coincidence comes after the way to make sure.
+fn hedged(compared: &Compared, flag: &str, fix: String) -> String {
+    match &compared.doubt {
+        Some(doubt) => format!(
+            "first ask again with --at {} and {flag}. If the likeliest change holds: {}",
+            doubt.at,
+            sentence(&fix)
+        ),
+        None => fix,
+    }
 }
 
 fn suspected(got: &Compared) -> Conclusion {
@@ -155,15 +251,21 @@ fn suspected(got: &Compared) -> Conclusion {
     );
     Conclusion {
         cause: Cause::Usage,
-        summary: format!(
-            "the program differs from this case, and behaves as if {}",
-            fit.change
-        ),
+        summary: match uncertainty(got, &got.printed) {
+            Some(doubt) => format!(
+                "the program differs from this case: {doubt}. Most likely it behaves as if {}",
+                fit.change
+            ),
+            None => format!(
+                "the program differs from this case, and behaves as if {}",
+                fit.change
+            ),
+        },
         evidence: [gives]
             .into_iter()
-            .chain(rivals(got, |fit| &fit.change))
+            .chain(rivals(got, |fit| format!("if {}", fit.change)))
             .collect(),
-        fix,
+        fix: hedged(got, "--got", fix),
     }
 }
 
@@ -212,6 +314,7 @@ fn right(comparison: &Comparison, found: &Explanation) -> Conclusion {
         got,
         expected,
         centre,
+        ..
     } = comparison;
     let stated = got
         .as_ref()
@@ -232,12 +335,16 @@ fn right(comparison: &Comparison, found: &Explanation) -> Conclusion {
             rule("FLT-3"),
             "where that matters, fetch the texels with the point filter and blend them in the kernel".into(),
         ),
-        (Some(hoped), Some(fit), _) => Conclusion {
-            cause: Cause::Usage,
-            summary: format!("{stated}, and one change gives the expected {}", hoped.printed),
-            evidence: Vec::from_iter(rivals(hoped, |fit| &fit.fix)),
-            fix: fit.fix.clone(),
-        },
+        (Some(hoped), Some(fit), _) => {
+            let number = format!("the expected {}", hoped.printed);
+            let changes = uncertainty(hoped, &number).unwrap_or(format!("one change gives {number}"));
+            Conclusion {
+                cause: Cause::Usage,
+                summary: format!("{stated}, and {changes}"),
+                evidence: rivals(hoped, |fit| format!("if you {}", fit.fix)),
+                fix: hedged(hoped, "--expected", fit.fix.clone()),
+            }
+        }
         (Some(hoped), None, _) => documented(
             format!("{stated}, and no single change gives the expected {}", hoped.printed),
             Vec::new(),

@@ -2,8 +2,10 @@
 
 use super::{
     Origin, Subject,
-    candidates::{self, HALF_TEXEL, Suspect, WHOLE_DESCRIPTOR},
-    spell::{self, Number},
+    candidates::{self, BELIEFS, HALF_TEXEL, Suspect, WHOLE_DESCRIPTOR},
+    comparison::{Compared, Comparison, Fit},
+    doubt, reach,
+    spell::{self, Number, joined},
     textbook,
 };
 use crate::{
@@ -14,7 +16,6 @@ use crate::{
     device::cuda::code,
     model::LaunchModel,
 };
-use serde::Serialize;
 
 /// How many of a launch's results each suspect is tried on.
 const TRIED: usize = 32;
@@ -29,6 +30,8 @@ pub struct Claim {
     expected: Vec<Printed>,
     /// What went wrong apart from values.
     pub complaint: Option<String>,
+    /// Whether a pattern stands in for the texels that the program had.
+    pub lacks_texels: bool,
 }
 
 impl Claim {
@@ -41,6 +44,7 @@ impl Claim {
             launches: launches.collect(),
             expected: reported.expected,
             complaint: None,
+            lacks_texels: false,
         }
     }
 
@@ -51,6 +55,7 @@ impl Claim {
             launches: Vec::from_iter(case.fetch_steps().map(|step| (step, printouts.clone()))),
             expected: Vec::new(),
             complaint: None,
+            lacks_texels: false,
         }
     }
 
@@ -82,45 +87,9 @@ impl Claim {
                 .as_ref()
                 .map(code::describe_failure)
                 .or(getter),
+            lacks_texels: false,
         }
     }
-}
-
-/// A claim beside what its fetch returns.
-#[derive(Clone, Debug, Serialize)]
-pub struct Comparison {
-    pub fetch: String,
-    /// The device's, or else the model's.
-    pub value: String,
-    pub got: Option<Compared>,
-    pub expected: Option<Compared>,
-    /// What the nearest texel's centre gives, if the fetch is at a corner that looks like one.
-    #[serde(skip)]
-    pub centre: Option<Fit>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Compared {
-    pub printed: String,
-    /// Whether the fetch's value prints this way.
-    pub agrees: bool,
-    /// The changes that give this very number, likeliest first.
-    pub suspects: Vec<Fit>,
-    /// Whether the textbook formula gives it.
-    pub is_textbook: bool,
-    /// Whether NVIDIA's documents allow it.
-    pub is_allowed: bool,
-    #[serde(skip)]
-    pub is_zero: bool,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Fit {
-    pub change: String,
-    pub fix: String,
-    pub value: String,
-    /// The keys of `[sampler]` that it changes, if it changes nothing else.
-    pub sampler: Vec<String>,
 }
 
 /// Whether a result prints as a number. `word` is absent where a program has worked on it.
@@ -133,13 +102,6 @@ fn prints(printed: &Printed, number: Number, word: Option<u32>, value: f64) -> b
             (printed.value() - value).abs() <= printed.slack()
         }
         _ => printed.shows(value),
-    }
-}
-
-fn joined(numbers: impl Iterator<Item = String>) -> String {
-    match numbers.collect::<Vec<_>>() {
-        lone if lone.len() == 1 => lone.concat(),
-        several => spell::tuple(several),
     }
 }
 
@@ -219,6 +181,7 @@ impl Launch<'_> {
             ),
             got: (!got.is_empty()).then(|| self.compared(&tried, false)),
             expected: (!expected.is_empty()).then(|| self.compared(&hoped, true)),
+            moved: reach::moved_by_address((source, instruction, point)),
             centre: self.centre(*slot, width),
         })
     }
@@ -232,13 +195,20 @@ impl Launch<'_> {
             let mut pairs = printed
                 .iter()
                 .zip(suspect.result(self.model.first_fetch(*slot).2));
+            let is_ideal =
+                |ideal: [f64; 4]| printed.iter().zip(ideal).all(|(it, ideal)| it.shows(ideal));
             pairs.all(|(printed, (word, value))| prints(printed, number, word, value))
+                || is_hoped
+                    && suspect
+                        .ideal(self.model.first_fetch(*slot).2)
+                        .is_some_and(is_ideal)
         };
         let mut fitting = if agrees {
             Vec::new()
         } else {
             self.suspects(*slot, printed)
         };
+        fitting.sort_by_key(|it| is_hoped && !BELIEFS.contains(&it.kind));
         let mut kinds = Vec::new();
         fitting.retain(|it| {
             let is_new =
@@ -281,7 +251,22 @@ impl Launch<'_> {
             }
             _ => printed.to_string(),
         };
+        let is_allowed = allowed.map(|it| {
+            let mut words = printed.iter().enumerate();
+            words.all(|(word, printed)| allows(it.word(word).ranges(), printed))
+        });
+        let fits = |words: [u32; 4]| {
+            (printed.iter().zip(words))
+                .all(|(printed, word)| prints(printed, number, Some(word), number.value(word)))
+        };
+        let is_suspicious = !is_hoped && is_allowed == Some(false);
+        // Where many results were given, each suspect has met more points than one.
+        let doubt = doubt::weigh((source, instruction, point), &fitting, printed.len());
         Compared {
+            doubt: doubt.filter(|it| it.has_rivals || printouts.len() == 1),
+            deviation: is_suspicious
+                .then(|| reach::deviation_giving(&self.subject.case, self.step, *slot, fits))
+                .flatten(),
             printed: joined(printed.iter().map(shown)),
             agrees,
             suspects: fitting
@@ -290,12 +275,7 @@ impl Launch<'_> {
                 .collect(),
             is_textbook: ideal
                 .is_some_and(|ideal| printed.iter().zip(ideal).all(|(it, ideal)| it.shows(ideal))),
-            is_allowed: allowed.is_some_and(|it| {
-                printed
-                    .iter()
-                    .enumerate()
-                    .all(|(word, printed)| allows(it.word(word).ranges(), printed))
-            }),
+            is_allowed: is_allowed == Some(true),
             is_zero: printed.iter().all(|it| meant(it) == 0.0),
         }
     }
@@ -336,16 +316,17 @@ impl Launch<'_> {
                 .misuse(&self.subject.oracle.limits)
                 .is_none_or(|it| it.harmless)
         });
-        all
+        // These are values that the case itself has, so they come before any change to it.
+        let mix_ups = candidates::mix_ups(
+            self.state,
+            self.step,
+            fetch.instruction,
+            fetch.textures[read.lane],
+        );
+        mix_ups.into_iter().chain(all).collect()
     }
 
     fn fit(&self, suspect: &Suspect, point: Point, width: usize, is_hoped: bool) -> Fit {
-        let number = Number::fetched_by(&suspect.fetch.instruction);
-        let spell = |(word, value): (Option<u32>, f64)| match word {
-            Some(word) => number.decimal(word),
-            None if value.fract() == 0.0 => value.to_string(),
-            None => format!("{:?}", value as f32),
-        };
         let settings = suspect.settings.iter();
         Fit {
             change: suspect.fetch.name.clone(),
@@ -354,7 +335,7 @@ impl Launch<'_> {
                 .clone()
                 .filter(|_| is_hoped)
                 .unwrap_or(suspect.fix.clone()),
-            value: joined(suspect.result(point).into_iter().take(width).map(spell)),
+            value: suspect.spelled(point, width),
             sampler: settings
                 .map(|&it| format!("{} = {}", it.key(), spell_setting(it)))
                 .collect(),

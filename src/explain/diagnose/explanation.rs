@@ -1,6 +1,6 @@
 //! All that is found out about a case.
 
-use super::{Rule, Worked, bits, change, claim, controls, errors, settings, spell::sentence};
+use super::{Rule, Worked, bits, change, comparison, controls, errors, settings, spell::sentence};
 use crate::{case::named_enum, device::judge::Finding};
 use serde::Serialize;
 
@@ -12,7 +12,7 @@ pub struct Explanation {
     pub rule: Option<Rule>,
     /// How the values that were typed in compare with the case's.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub reported: Option<claim::Comparison>,
+    pub reported: Option<comparison::Comparison>,
     pub settings: Vec<settings::Note>,
     pub worked: Option<Worked>,
     pub change: Option<change::SingleChange>,

@@ -90,6 +90,14 @@ impl Number {
     }
 }
 
+/// A lone number as it is, and several in parentheses.
+pub fn joined(numbers: impl Iterator<Item = String>) -> String {
+    match numbers.collect::<Vec<_>>() {
+        lone if lone.len() == 1 => lone.concat(),
+        several => tuple(several),
+    }
+}
+
 pub fn point(instruction: &Instruction, shape: Shape, point: &Point) -> String {
     let floats = |values: &[Float]| {
         tuple(

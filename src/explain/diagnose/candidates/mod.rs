@@ -1,11 +1,13 @@
 //! The single changes that might explain a wrong fetch, likeliest first.
 
+mod data;
 mod list;
 mod memory;
 mod sampling;
 mod suspect;
 mod usual;
 
+pub use data::BELIEFS;
 pub use list::{Area, Candidate};
 pub use suspect::Suspect;
 pub use usual::{HALF_TEXEL, WHOLE_DESCRIPTOR, usual_suspects};
@@ -74,6 +76,48 @@ pub fn candidates(
         }
     }
     list.all
+}
+
+/// The suspects that take the rest of a case: what a texture held before, and the other textures.
+pub fn mix_ups(
+    state: &State,
+    step: usize,
+    instruction: Instruction,
+    texture: usize,
+) -> Vec<Suspect> {
+    let mut list = List {
+        unchanged: unchanged(state, instruction, texture),
+        all: Vec::new(),
+    };
+    list.missed_steps(state, step, texture);
+    list.other_textures(state, texture, &[]);
+    let suspect = |mut fetch: Candidate| {
+        let (kind, fix, recipe) = match fetch.area {
+            Area::Staleness => (
+                "earlier state",
+                "make the change before the launch, and in its stream or one that it waits for",
+                "launch before that change",
+            ),
+            _ => (
+                "other texture",
+                "check which object the kernel is given",
+                "give the kernel that texture",
+            ),
+        };
+        if fetch.bound.result() != list.unchanged.bound.result() {
+            fetch.instruction.result = fetch.bound.result();
+        }
+        let recipe = Some(format!("{recipe}, since it is the value if {}", fetch.name));
+        Suspect {
+            kind,
+            fetch,
+            fix: fix.into(),
+            recipe,
+            settings: Vec::new(),
+            print: None,
+        }
+    };
+    list.all.into_iter().map(suspect).collect()
 }
 
 impl List {

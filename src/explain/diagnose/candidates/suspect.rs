@@ -3,7 +3,10 @@
 use super::list::Candidate;
 use crate::{
     case::{Point, Sampler, Setting},
-    explain::diagnose::spell::{Number, series},
+    explain::diagnose::{
+        spell::{Number, joined, series},
+        textbook,
+    },
     model::hopper::Unit,
 };
 use std::rc::Rc;
@@ -35,6 +38,24 @@ impl Suspect {
             Some(print) => (None, print(number, word)),
             None => (Some(word), number.value(word)),
         })
+    }
+
+    /// The first words of that result, as a person reads them.
+    pub fn spelled(&self, point: Point, width: usize) -> String {
+        let number = Number::fetched_by(&self.fetch.instruction);
+        let spell = |(word, value): (Option<u32>, f64)| match word {
+            Some(word) => number.decimal(word),
+            None if value.fract() == 0.0 => value.to_string(),
+            None => format!("{:?}", value as f32),
+        };
+        joined(self.result(point).into_iter().take(width).map(spell))
+    }
+
+    /// What the textbook's formula gives for it, which is what a person expects of a blend.
+    pub fn ideal(&self, point: Point) -> Option<[f64; 4]> {
+        let Candidate { instruction, .. } = self.fetch;
+        textbook::value(self.fetch.source(), instruction, &self.fetch.moved(point))
+            .filter(|_| self.print.is_none())
     }
 }
 

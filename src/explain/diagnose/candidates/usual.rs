@@ -25,16 +25,28 @@ pub fn usual_suspects(unchanged: Candidate, reported: [f32; 4]) -> Vec<Suspect> 
         unchanged,
         all: Vec::new(),
     };
-    let Bound { layout, .. } = list.unchanged.bound;
+    let Bound { layout, view, .. } = list.unchanged.bound;
+    let is_plain =
+        layout.levels == 1 && !layout.format.is_compressed() && layout.bytes() <= REARRANGED_BYTES;
+    // The texels themselves speak for this one.
+    if is_plain && view.is_none() {
+        list.declared_width();
+    }
     list.zeroed_fields();
+    list.plain_fetch();
     if !layout.shape.is_cube() {
         list.normalizing();
         list.swapped_axes();
         list.coordinates();
+        list.end_samples();
+    }
+    if is_plain && view.is_none() {
+        list.channels();
     }
     list.other_settings(reported);
-    if layout.levels == 1 && !layout.format.is_compressed() && layout.bytes() <= REARRANGED_BYTES {
+    if is_plain {
         list.pitches();
+        list.source_pitches();
     }
     list.printing();
     list.all

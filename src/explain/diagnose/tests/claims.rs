@@ -104,8 +104,12 @@ fn the_answer_names_a_change_that_gives_the_value_and_never_the_vendor() {
                 );
                 continue;
             }
+            // Where a known deviation can give the number too, nobody is blamed.
             assert!(
-                matches!(cause, Cause::Usage | Cause::Documented),
+                match compared.deviation {
+                    Some(_) => cause == Cause::NotKnown,
+                    None => matches!(cause, Cause::Usage | Cause::Documented),
+                },
                 "{context}"
             );
             for fit in compared
