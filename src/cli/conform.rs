@@ -83,7 +83,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Done {
     );
     let (mut report, unwritten) = (SuiteResults::new(&run, &entries), run.unwritten);
     if report.stopped.is_none() {
-        match device.mended(|case| is_wanted(features::of(case))) {
+        let has_known_bugs = !(report.findings.is_empty() && baseline.signatures.is_empty());
+        match device.mended(|case| is_wanted(features::of(case)), has_known_bugs) {
             Ok(gone) => report.gone = gone,
             Err(fault) => report.stopped = Some(fault),
         }

@@ -8,9 +8,14 @@ use crate::{
 };
 
 impl Isolated {
-    /// Runs only the cases that are `wanted`, and none on a device that has faulted. A case that goes
-    /// wrong in another way tells nothing, but one that faults the device is an error.
-    pub fn mended(&mut self, wanted: impl Fn(&Case) -> bool) -> Result<Vec<Mended>, String> {
+    /// Runs only the cases that are `wanted`, and none on a device that has faulted. It is an error
+    /// if one faults the device. So is any other finding, unless the driver `has_known_bugs`, of
+    /// which it may be one.
+    pub fn mended(
+        &mut self,
+        wanted: impl Fn(&Case) -> bool,
+        has_known_bugs: bool,
+    ) -> Result<Vec<Mended>, String> {
         let mut gone = Vec::new();
         for &deviation in Deviation::ALL.iter().filter(|it| !it.is_race()) {
             let file = CaseFile::parse(deviation.entry().case).expect("a test reads each of these");
@@ -27,10 +32,11 @@ impl Isolated {
             let Ok(outcome) = self.repeat(&case, Trials::ONE) else {
                 break;
             };
-            if let Some(finding) = outcome.finding().filter(|_| outcome.faulted) {
+            let finding = outcome.finding().filter(|it| it.deviation.is_none());
+            if let Some(finding) = finding.filter(|_| outcome.faulted || !has_known_bugs) {
                 let summary = &finding.summary;
                 return Err(format!(
-                    "the case of the known deviation {deviation} faulted the device: {summary}"
+                    "the case of the known deviation {deviation} fails in another way: {summary}"
                 ));
             }
             let mended = self.oracle.mended(&case, &recorded, &outcome.observation);

@@ -11,8 +11,18 @@ const COMMANDS: [&str; 4] = [
     "soak --seconds 0.001 --memory 64K --seed 1",
 ];
 /// Lack of memory, a lost device, a missing feature, a refusal, and a fault.
-const CODES: [u32; 5] = [2, 46, MISSING, 1, 700];
+const CODES: [u32; 5] = [2, 46, MISSING, REFUSAL, FAULT];
 const MISSING: u32 = 801;
+const REFUSAL: u32 = 1;
+const FAULT: u32 = 700;
+/// texfuzz can check as much without an answer from these.
+const OPTIONAL: [&str; 5] = [
+    "cuDriverGetVersion",
+    "cuDeviceGetUuid",
+    "cuDeviceGetTexture1DLinearMaxWidth",
+    "cuMemHostAlloc",
+    "cuMemHostGetDevicePointer",
+];
 
 /// The names in the table of the calls that texfuzz makes.
 fn calls() -> Vec<String> {
@@ -92,14 +102,34 @@ fn slow_every_call_fails_in_turn_with_every_class_of_error() {
         &trials,
         |&(turn, (command, ref call, code, made, clean))| {
             // From the first call, or from one a third of the way through.
-            let fault = format!("{call}={code}+{}", turn % 2 * made / 3);
+            let working = turn % 2 * made / 3;
+            let fault = format!("{call}={code}+{working}");
             let ran = run(&folder_with_cases(), command, &fault, None);
-            let shown = format!("{command} with {fault}: {}{}", ran.out, ran.err);
-            let lacks_a_feature = || means_missing(call, code) && counts(&ran)[0] > 0;
-            match ran.code {
-                0 if counts(&ran) == clean || lacks_a_feature() => Ok(0),
-                1 | 2 if !ran.err.contains("bug in texfuzz") => Ok(ran.code),
-                _ => Err(shown),
+            let is_error = matches!(code, REFUSAL | FAULT) && !means_missing(call, code);
+            // Such an error is a finding, unless it came while no case was running.
+            let ran_no_case = [
+                "the driver did not start",
+                "the case of the known deviation",
+            ]
+            .iter()
+            .any(|text| ran.err.contains(text));
+            let is_right = match ran.code {
+                0 if means_missing(call, code) => counts(&ran)[0] > 0,
+                // A late failure may never come, or not again in a fresh process.
+                0 => {
+                    counts(&ran) == clean
+                        && (!is_error || working > 0 || is_harmless(command, call, code))
+                }
+                1 => is_error,
+                2 => !is_error || ran_no_case,
+                _ => false,
+            };
+            match is_right && !ran.err.contains("bug in texfuzz") {
+                true => Ok(ran.code),
+                false => Err(format!(
+                    "{command} with {fault}: exit {}: {}{}",
+                    ran.code, ran.out, ran.err
+                )),
             }
         },
     );
@@ -110,11 +140,23 @@ fn slow_every_call_fails_in_turn_with_every_class_of_error() {
     println!("runs that ended with 0, 1 and 2: {counted:?}");
 }
 
+/// Whether a run may pass although every such call gives an error.
+fn is_harmless(command: &str, call: &str, code: u32) -> bool {
+    let frees = ["Free", "Destroy", "Unload"]
+        .iter()
+        .any(|it| call.contains(it));
+    // A soak frees what it holds once its checks are over, and so does a campaign its pinned memory.
+    OPTIONAL.contains(&call)
+        || (frees && (command.starts_with("soak") || call == "cuMemFreeHost"))
+        // An object that has no view is documented to give this code.
+        || (call, code) == ("cuTexObjectGetResourceViewDesc", REFUSAL)
+}
+
 fn means_missing(call: &str, code: u32) -> bool {
     match call {
         "cuLaunchKernel" | "cuCtxSynchronize" => false,
-        // This is how a driver says that it does not know an attribute.
-        "cuDeviceGetAttribute" if code == 1 => true,
+        // This is how a driver says that it does not know a limit.
+        "cuDeviceGetAttribute" | "cuMemGetAllocationGranularity" if code == REFUSAL => true,
         _ => code == MISSING,
     }
 }

@@ -198,3 +198,24 @@ fn the_page_holds_no_absolute_path() {
         }
     }
 }
+
+#[test]
+fn a_capture_that_cannot_end_spoils_no_other_case() {
+    for (code, status) in [(801, 0), (2, 2)] {
+        let options = format!("--driver sim:cuStreamEndCapture={code}");
+        fuzz(&Folder::new(), &options)
+            .exits(status)
+            .says("cuStreamEndCapture returned");
+    }
+}
+
+#[test]
+fn a_deviation_whose_case_fails_in_another_way_is_no_pass() {
+    let folder = Folder::new();
+    // No one of so few cases makes this call.
+    let fuzz = "fuzz --driver sim:cuTexObjectGetTextureDesc=1 --seed 1 --cases 1";
+    folder
+        .run(fuzz)
+        .exits(2)
+        .says("border-not-read-back fails in another way");
+}

@@ -113,10 +113,11 @@ macro_rules! api {
 driver_functions!(api);
 
 impl Api {
-    /// The functions that were wanted so far, and were absent or called something unsupported.
+    /// The functions that were wanted so far, and are absent or stubs. One that has also worked is
+    /// left out, since it may have refused only a misuse.
     pub fn refused(&self) -> impl Iterator<Item = Function> {
         let all = Function::ALL.iter().copied();
-        all.filter(|&it| self.returned[it as usize].load(Relaxed) & UNSUPPORTED != 0)
+        all.filter(|&it| self.returned[it as usize].load(Relaxed) == UNSUPPORTED)
     }
 }
 

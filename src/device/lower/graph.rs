@@ -9,7 +9,7 @@ use super::{
 use crate::device::cuda::{
     abi::*,
     call::{Handle, Value, named},
-    function as cu, module,
+    function as cu, module, names,
 };
 
 /// An instantiated graph, and the device memory from which its kernel reads its record.
@@ -35,13 +35,16 @@ impl Builder<'_> {
             self.allocate("record_copy", fetches.record_bytes),
             self.handle("CUgraph", "graph"),
         );
-        let (stream, outer) = (nth(self.keep(Kept::Stream(1)), 0), self.scope);
+        let (stream, outer) = (self.handle("CUstream", "capturing"), self.scope);
         let (function, [across, down]) = (nth(fetches.kernel.1, Kept::FUNCTION), fetches.grid);
         let parameters = [record]
             .into_iter()
             .chain(fetches.handles.iter().copied())
             .collect();
-        // A capture that has begun must end, whatever becomes of the launch.
+        // A capture that has begun must end, whatever becomes of the launch. If the driver fails to
+        // end it, the stream swallows all later work, so no other case may share that stream.
+        let flags = named(CU_STREAM_NON_BLOCKING, names::stream_flags);
+        self.call(cu::cuStreamCreate(stream.result(), flags));
         self.apart(|builder| {
             builder.push(Op::Needs(outer));
             let relaxed = named(CAPTURE_RELAXED, |_| "CU_STREAM_CAPTURE_MODE_RELAXED".into());
@@ -59,6 +62,7 @@ impl Builder<'_> {
             });
             builder.call(cu::cuStreamEndCapture(stream, graph.result()));
         });
+        self.call(cu::cuStreamDestroy(stream.freed()));
         FetchGraph(self.instantiate(graph), record)
     }
 

@@ -131,6 +131,7 @@ impl Context {
     }
 
     pub fn destroy_stream(&mut self, stream: u64) -> CuResult {
+        self.capture.take_if(|(capturing, _)| *capturing == stream);
         self.streams.remove(stream)
     }
 

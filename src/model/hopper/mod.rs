@@ -119,28 +119,6 @@ impl<'a> Unit<'a> {
         }
     }
 
-    /// The answers that a fetch can have besides that of [`Self::fetch`]; nearly always none.
-    /// Lanes with like gradients share the anisotropic filter's adder, which changes where a
-    /// float sum is truncated.
-    pub fn in_other_lanes(
-        source: Source,
-        instruction: Instruction,
-        point: &Point,
-    ) -> Vec<[u32; 4]> {
-        if instruction.op != Op::Grad {
-            return Vec::new();
-        }
-        let mut unit = Unit::new(source, instruction);
-        let usual = unit.fetch(point);
-        let answers = [[true, false], [false, true], [true, true]].map(|short_first| {
-            if let Some(gradients) = &mut unit.gradients {
-                gradients.short_first = short_first;
-            }
-            unit.fetch(point)
-        });
-        answers.into_iter().filter(|&it| it != usual).collect()
-    }
-
     /// The texels that a fetch reads, with their weights.
     pub fn footprint(&self, point: &Point) -> Vec<Tap> {
         let mut taps = Vec::new();

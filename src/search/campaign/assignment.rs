@@ -102,7 +102,13 @@ impl Assignment {
     }
 
     fn look_for_mended(&self, device: &mut Isolated, record: &mut Record) {
-        match device.mended(|case| self.aim.as_ref().is_none_or(|aim| aim.admits(case))) {
+        // Before the campaign has run, a finding is left for it to come upon and save.
+        let Record {
+            stats, accepted, ..
+        } = record;
+        let has_known_bugs = stats.cases == 0 || stats.failed > 0 || !accepted.is_empty();
+        let is_aimed_at = |case: &_| self.aim.as_ref().is_none_or(|aim| aim.admits(case));
+        match device.mended(is_aimed_at, has_known_bugs || !record.findings.is_empty()) {
             Ok(gone) => record.gone = gone,
             Err(fault) => record.stopped = Some(fault),
         }
