@@ -18,9 +18,6 @@ const ZERO: &str = "0 is also what a program prints when the upload, the object'
 /// `found` holds the conclusion about the case itself.
 pub fn conclude(subject: &Subject, claim: &Claim, found: &Explanation) -> Conclusion {
     let own = found.conclusion.clone();
-    if claim.lacks_texels {
-        return without_texels(subject, found);
-    }
     let is_observed = subject.origin != Origin::Model;
     let Some(comparison) = &found.reported else {
         let stands = matches!(subject.verdict, Verdict::Misuse(_))
@@ -139,29 +136,6 @@ fn reading(found: &Explanation) -> Option<String> {
             count(weighed.len(), "tap")
         ),
     })
-}
-
-/// A pattern stands in for the program's texels, so only what holds for any texels is said.
-fn without_texels(subject: &Subject, found: &Explanation) -> Conclusion {
-    let missing = "the case does not have the program's texels, so no value can be judged";
-    let mut conclusion = match subject.verdict {
-        Verdict::Misuse(_) | Verdict::Finding(_) | Verdict::KnownDeviation(..) => found.conclusion.clone(),
-        Verdict::Pass | Verdict::Unsupported(_) => Conclusion {
-            summary: missing.into(),
-            fix: "capture the program again with what its summary says was lacking, such as a larger --max-bytes, or give \
-                  the texels in [texture] in place of the pattern"
-                .into(),
-            ..Conclusion::default()
-        },
-    };
-    let first = (conclusion.summary != missing).then(|| missing.into());
-    let below =
-        "the values below are those of a pattern, but the taps and weights are the program's"
-            .into();
-    conclusion
-        .evidence
-        .splice(..0, first.into_iter().chain([below]));
-    conclusion
 }
 
 /// The device did not show it, or none was tried.

@@ -30,8 +30,6 @@ pub struct Claim {
     expected: Vec<Printed>,
     /// What went wrong apart from values.
     pub complaint: Option<String>,
-    /// Whether a pattern stands in for the texels that the program had.
-    pub lacks_texels: bool,
 }
 
 impl Claim {
@@ -44,7 +42,6 @@ impl Claim {
             launches: launches.collect(),
             expected: reported.expected,
             complaint: None,
-            lacks_texels: false,
         }
     }
 
@@ -55,7 +52,6 @@ impl Claim {
             launches: Vec::from_iter(case.fetch_steps().map(|step| (step, printouts.clone()))),
             expected: Vec::new(),
             complaint: None,
-            lacks_texels: false,
         }
     }
 
@@ -87,7 +83,6 @@ impl Claim {
                 .as_ref()
                 .map(code::describe_failure)
                 .or(getter),
-            lacks_texels: false,
         }
     }
 }

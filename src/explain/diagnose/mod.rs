@@ -15,6 +15,7 @@ mod errors;
 mod explanation;
 mod exposure;
 mod lesson;
+mod placeholder;
 mod reach;
 mod rule;
 mod sections;
@@ -32,6 +33,7 @@ pub use {
     document::{Block, for_terminal},
     errors::right_words,
     explanation::Explanation,
+    placeholder::WITHOUT_TEXELS,
     rule::Rule,
     sections::source,
     subject::{Bench, Origin, Subject, Trial},
@@ -69,6 +71,11 @@ impl Explanation {
 
     /// Turns the conclusion to what a person reported. It comes last, since it builds on the rest.
     pub fn answer(&mut self, subject: &Subject, claim: &Claim) {
+        if placeholder::lacks_texels(&subject.case) {
+            self.conclusion =
+                placeholder::conclude(subject, self.conclusion.clone()).in_sentences();
+            return;
+        }
         self.reported = claim::compare(subject, claim);
         self.conclusion = answer::conclude(subject, claim, self).in_sentences();
     }

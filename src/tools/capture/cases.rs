@@ -35,7 +35,7 @@ pub fn layout(given: &Descriptors) -> Result<Layout, String> {
     ))
 }
 
-/// The only level of a mipmapped array lies in memory as a plain array does.
+/// The only level of a mipmapped array lies in memory as a plain array does. Level 0 of several does not.
 fn is_one_of_several_levels(given: &Descriptors) -> bool {
     given.resource.kind == RESOURCE_ARRAY && given.is_level != 0 && given.levels > 1
 }

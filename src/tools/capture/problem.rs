@@ -27,7 +27,7 @@ pub struct Problem {
     pub message: String,
     pub fix: String,
     pub deviation: Option<Deviation>,
-    /// The first launch that it reached, such as `launch 2 (blur(float*))`.
+    /// The first launch that it reached, such as `launch 2 (blur)`.
     pub launch: Option<String>,
     pub times: u64,
     /// Whether a sound program may do the same.

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::{
     case::{Case, Layout, Limits, Texels, Values, spell_setting},
-    explain::diagnose::{settings, spell},
+    explain::diagnose::{WITHOUT_TEXELS, settings, spell},
 };
 use npyz::{DType, WriteOptions, WriterBuilder};
 use serde::Serialize;
@@ -220,10 +220,7 @@ impl Writer<'_> {
             Some(State { when, .. }) => {
                 format!("From {}, with the texels as they were {when}", self.program)
             }
-            None => format!(
-                "From {}, with a pattern in place of its texels",
-                self.program
-            ),
+            None => format!("From {}, {WITHOUT_TEXELS}", self.program),
         });
         let (path, mut file) = self.next_file()?;
         let layout = case.textures[0].layout;

@@ -32,7 +32,7 @@ fn each_mistake_is_the_one_problem_of_its_program() {
     let folder = mistakes();
     #[rustfmt::skip]
     let scenes = [
-        ("short-rows", "unwritten-texels", "cuMemcpy3D wrote only 16 of the 64 bytes in each row of a texture on a 2d array of 4 x 2 f32 texels, 4 channels, as if the size left out the 4 channels. It reached launch 1 (blur(unsigned long long, float*)). Fix: copy 64 bytes a row"),
+        ("short-rows", "unwritten-texels", "cuMemcpy3D wrote only 16 of the 64 bytes in each row of a texture on a 2d array of 4 x 2 f32 texels, 4 channels, as if the size left out the 4 channels. It reached launch 1 (blur). Fix: copy 64 bytes a row"),
         ("pitched-short-rows", "unwritten-texels", "4 of the 16 bytes in each row of a texture on pitched memory"),
         ("never-written", "unwritten-texels", "Nothing wrote the texels of a texture on a 2d array of 4 x 2"),
         ("small-pitch", "refused-call", "cuMemcpy3D returned 1 (CUDA_ERROR_INVALID_VALUE): the source pitch of 4 bytes is below the row's 8."),
@@ -75,7 +75,7 @@ fn a_sound_program_that_comes_close_to_a_mistake_has_no_problem() {
     let folder = mistakes();
     #[rustfmt::skip]
     let scenes = [
-        ("packed-layers", None), ("point-table", None), ("surface", None), ("tiles", None),
+        ("packed-layers", None), ("point-table", None), ("surface", None), ("tiles", None), ("never-given", None),
         ("pitched-after-kernel", None), ("pitched-cleared", None), ("equal-number", None), ("handle-reused", None),
         ("order-same", None), ("order-event", None), ("order-host-event", None), ("order-stream", None),
         ("order-context", None), ("order-legacy", None), ("order-chain", None), ("order-part", None),
@@ -112,7 +112,7 @@ fn a_refused_call_names_the_requirement_that_it_broke() {
         "the base offset 4 is no multiple of 512",
         "the texture spans 4096 bytes, but its allocation has 256",
         "the view's size is (2, 4, 0), and the array's is (4, 2, 0)",
-        "for a texture on a 2d array of 4 x 2 f32 texels",
+        "the known deviation view-format-none-refused",
         "the source spans 528 bytes, but its allocation has 256",
         "the destination array was destroyed by cuArrayDestroy",
     ];
@@ -158,6 +158,29 @@ fn explain_gives_the_value_that_the_program_read_from_a_large_or_a_misread_textu
         ))
         .says("Likely driver")
         .says("level-misplaces-layers");
+}
+
+#[test]
+fn explain_judges_no_value_against_a_case_without_its_texels() {
+    let folder = mistakes();
+    capture(&folder, "--max-bytes 0 ./program packed-layers").says("without its texels");
+    let explain = || {
+        folder
+            .run("explain --driver sim out/texture-001.toml --at 1,1 --got 40")
+            .exits(0)
+    };
+    assert!(
+        !explain()
+            .says("Not known: the case does not have the program's texels")
+            .out
+            .contains("Your usage")
+    );
+    let case = folder.read("out/texture-001.toml");
+    folder.write(
+        "out/texture-001.toml",
+        case.replace("pattern = \"ramp\"", "values = [10, 20, 30, 40]"),
+    );
+    explain().says("40 is the right value");
 }
 
 #[test]
@@ -317,6 +340,8 @@ fn gpu_mistakes_through_the_runtime_are_named_and_a_volume_has_its_texels() {
             ("unordered", Some("unordered-upload")),
             ("border-table", Some("known-deviation")),
             ("level 2 1", Some("known-deviation")),
+            ("level 2 0", Some("known-deviation")),
+            ("level 1 0", None),
         ] {
             let found = verdict(&folder, &format!("./program {scene}"));
             println!("{flags} {scene}: {found}");

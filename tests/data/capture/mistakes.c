@@ -94,6 +94,7 @@ static void image(char **arguments) {
   if (!strncmp(arguments[1], "order-", 6)) return two_streams(arguments, array, texture);
   if (IS("padding")) copy(from_data(16, 2, array, 12, 2, 1));
   if (IS("surface")) CU(cuSurfObjectCreate, , &surface, &(Resource){0, array});
+  if (IS("never-given")) return launch_in(0, "_Z5countmPf", 0);
   if (IS("padding") || IS("surface") || IS("never-written")) return blur(texture);
   for (size_t column = 0; IS("tiles") && column < 4; column++) {
     Copy tile = from_data(16, 2, array, 4, 2, 1);

@@ -63,7 +63,7 @@ int main(int, char **arguments) {
     linear.addressMode[0] = linear.addressMode[1] = cudaAddressModeBorder;
     in_1d<<<1, 1>>>(object(array, linear));
   } else if (IS("level")) {
-    // The next arguments are the number of levels, and the level. Layer 1 starts with 10 times its width, plus 10.
+    // The next arguments are the number of levels, and the level.
     cudaMipmappedArray_t levels;
     size_t level = atoi(arguments[3]);
     CHECK(cudaMallocMipmappedArray(&levels, &floats, {4, 0, 2}, atoi(arguments[2]), cudaArrayLayered));

@@ -7,7 +7,7 @@ use super::{
     refusals::{self, Broken},
 };
 use crate::{
-    case::Resource,
+    case::{Format, Resource},
     device::cuda::{abi::*, code, decode},
     tools::capture::{
         cases,
@@ -202,7 +202,14 @@ impl Process {
             refusals::describe_texture(given),
             refusals::of_texture(given, &self.memories),
         );
-        let case = cases::decoded(given).ok().filter(|_| broken.is_none());
+        let mut case = cases::decoded(given).ok().filter(|_| broken.is_none());
+        // A case's view sends the format NONE only if views have no code for its array's format.
+        if let Some(case) = case
+            .as_mut()
+            .filter(|_| given.has_view != 0 && given.view.format == 0)
+        {
+            case.textures[0].layout.format = Format::Unorm8;
+        }
         match case.and_then(|case| deviations::of_refusal(call, &case, &asked)) {
             Some(known) => self.problems.add(known),
             None => self.refuse(call, &asked, broken),

@@ -7,6 +7,7 @@ use crate::tools::capture::{
     journal::Launch,
     log::{ParameterPlace, Word},
 };
+use cpp_demangle::{DemangleOptions, Symbol};
 use std::{
     collections::{HashMap, HashSet},
     rc::Rc,
@@ -27,15 +28,18 @@ pub enum Evidence {
     Code,
 }
 
-/// A kernel's name as its author wrote it.
-pub fn demangled(name: &str) -> String {
+fn demangle(symbol: &str, options: DemangleOptions) -> Option<String> {
     // The crate also reads a bare type, so that a kernel named `f` would become `float`.
-    let symbol = cpp_demangle::Symbol::new(name)
+    let parsed = Symbol::new(symbol)
         .ok()
-        .filter(|_| name.starts_with("_Z"));
-    symbol
-        .and_then(|it| it.demangle().ok())
-        .unwrap_or_else(|| name.into())
+        .filter(|_| symbol.starts_with("_Z"))?;
+    parsed.demangle_with_options(&options).ok()
+}
+
+/// A kernel's name as its author wrote it.
+pub fn demangled(symbol: &str) -> String {
+    let options = DemangleOptions::new().no_params().no_return_type();
+    demangle(symbol, options).unwrap_or_else(|| symbol.into())
 }
 
 /// The types in the last parentheses of a signature.
@@ -133,6 +137,7 @@ pub struct Kernel {
 impl Kernel {
     fn new(symbol: &str, ptx: Option<&str>) -> Self {
         let (name, code) = (demangled(symbol), ptx.and_then(|ptx| entry(ptx, symbol)));
+        let signature = demangle(symbol, DemangleOptions::new()).unwrap_or_default();
         let may_fetch = |(_, body): (&str, &str)| {
             body.contains("call")
                 || TEXTURE_INSTRUCTIONS
@@ -140,7 +145,7 @@ impl Kernel {
                     .any(|it| body.contains(&format!("{it}.")))
         };
         let typed = (0..)
-            .zip(parameter_types(&name))
+            .zip(parameter_types(&signature))
             .filter(|(_, it)| *it == HANDLE_TYPE && code.is_none_or(may_fetch));
         Self {
             symbol: symbol.into(),
@@ -221,14 +226,15 @@ mod tests {
 
     #[test]
     fn a_signature_tells_an_object_from_a_size() {
-        assert_eq!(
-            demangled("_Z4blurPfym"),
-            "blur(float*, unsigned long long, unsigned long)"
-        );
+        assert_eq!(demangled("_Z4blurPfym"), "blur");
         assert_eq!(demangled("f"), "f");
         assert_eq!(objects("_Z4blurPfym", None, Evidence::Type), [(1, 0)]);
         // void (anonymous namespace)::scale<2, unsigned long long>(Pair<int, int>, unsigned long long, unsigned long long*)
         let template = "_ZN12_GLOBAL__N_15scaleILi2EyEEv4PairIiiET0_Py";
+        assert_eq!(
+            demangled(template),
+            "(anonymous namespace)::scale<2, unsigned long long>"
+        );
         assert_eq!(objects(template, None, Evidence::Type), [(1, 0)]);
         assert_eq!(objects("blur", None, Evidence::Type), []);
     }

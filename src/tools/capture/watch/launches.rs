@@ -17,7 +17,7 @@ use crate::{
     },
 };
 
-/// Such as `launch 2 (blur(float*))`.
+/// Such as `launch 2 (blur)`.
 fn spelled(launch: &Launch, kernel: &Kernel) -> String {
     match (launch.function, &*kernel.name) {
         (0, _) => format!("launch {} (a graph)", launch.number),
@@ -131,12 +131,7 @@ impl Object {
         };
         let is_untouched = evidence.is_some() && place.memory.borrow().launches_before == earlier;
         if place.layout().is_some() || is_untouched {
-            Reader::add(
-                place,
-                case.textures[0].bound(0),
-                evidence > Some(Evidence::Value),
-                launch,
-            );
+            Reader::add(place, case.textures[0].bound(0), evidence, launch);
         }
     }
 }

@@ -3,7 +3,10 @@
 //! They are judged when their memory ends, since a program that writes the rest later is only
 //! filling its texture in parts. Padding is common, so only the marks of a slip make a problem.
 
-use super::memory::{Memory, Place, Rows};
+use super::{
+    kernels::Evidence,
+    memory::{Memory, Place, Rows},
+};
 use crate::{
     case::{Bound, Layout, Resource},
     explain::diagnose::spell,
@@ -18,16 +21,21 @@ pub struct Reader {
     bound: Bound,
     /// The first level that it reads.
     texels: Rows,
-    launch: String,
-    /// Whether the launch's kernel is known to have been given the texture.
-    is_certain: bool,
+    /// What says that the launch was given the texture. With nothing, the texture was only alive.
+    evidence: Option<Evidence>,
+    launch: Option<String>,
     /// Whether nothing at all had been written by then.
     was_empty: bool,
 }
 
 impl Reader {
     /// Notes that a launch could read a texture over this place.
-    pub fn add(place: &Place, bound: Bound, is_certain: bool, launch: impl FnOnce() -> String) {
+    pub fn add(
+        place: &Place,
+        bound: Bound,
+        evidence: Option<Evidence>,
+        launch: impl FnOnce() -> String,
+    ) {
         let layout = bound.layout;
         let mut memory = place.memory.borrow_mut();
         let texels = match memory.layout {
@@ -46,14 +54,14 @@ impl Reader {
             return;
         };
         let was_empty = !written.overlaps(&texels.span());
-        let is_known = |it: &Reader| it.texels == texels && it.is_certain >= is_certain;
+        let is_known = |it: &Reader| it.texels == texels && it.evidence >= evidence;
         if texels.span().end <= memory.bytes && !memory.readers.iter().any(is_known) {
             memory.readers.retain(|it| it.texels != texels);
             memory.readers.push(Self {
                 bound,
                 texels,
-                launch: launch(),
-                is_certain,
+                launch: evidence.map(|_| launch()),
+                evidence,
                 was_empty,
             });
         }
@@ -105,7 +113,10 @@ fn forgotten(layout: &Layout, whole: usize, written: usize) -> Option<String> {
 
 impl Reader {
     fn problem(&self, call: &str, message: String, fix: impl Into<String>) -> Problem {
-        Problem::new(Kind::UnwrittenTexels, call, message, fix).at(self.launch.clone())
+        Problem {
+            launch: self.launch.clone(),
+            ..Problem::new(Kind::UnwrittenTexels, call, message, fix)
+        }
     }
 
     fn judge(&self, memory: &Memory, written: &RangeSet<usize>) -> Option<Problem> {
@@ -122,7 +133,8 @@ impl Reader {
         }
         if total == 0 || self.was_empty {
             // The kernel may itself fill linear memory, or read the texture only in later launches.
-            let is_slip = total == 0 && self.is_certain && layout.resource.is_array();
+            let stays_empty = total == 0 && layout.resource.is_array();
+            let is_certain = self.evidence > Some(Evidence::Value);
             let message = match total {
                 0 => format!("nothing wrote the texels of {}", texture()),
                 _ => format!(
@@ -133,8 +145,8 @@ impl Reader {
             let fix = "upload them before the launch, and check what the copy returns, since the runtime refuses some copies itself";
             let problem = self
                 .problem("cuLaunchKernel", message, fix)
-                .warning_if(!is_slip);
-            if self.is_certain || (total == 0 && layout.resource.is_array()) {
+                .warning_if(!(stays_empty && is_certain));
+            if is_certain || (stays_empty && self.evidence.is_some()) {
                 return Some(problem);
             }
         }
