@@ -48,5 +48,6 @@ pub use case::{Case, FileError, Misuse};
 pub use {
     cli::{main, target as fuzz_target},
     device::sim::library_symbol as simulated_driver_symbol,
+    explain::diagnose::lacks_texels,
     tools::check,
 };

@@ -127,6 +127,13 @@ impl Texture {
 pub fn load(py: Python, path: PathBuf, index: Option<usize>) -> PyResult<Texture> {
     py.detach(|| {
         let case = Case::read(&path).map_err(|error| PyValueError::new_err(error.to_string()))?;
+        if texfuzz::lacks_texels(&case) {
+            return Err(PyValueError::new_err(format!(
+                "{} has a pattern in place of the program's texels; capture the program again with what \
+                 the summary says was lacking, or give the texels in [texture]",
+                path.display()
+            )));
+        }
         let texture = case.texture_at_last_launch(index);
         Texture::checked(texture.map_err(|invalid| PyValueError::new_err(invalid.cause))?)
     })

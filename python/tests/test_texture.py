@@ -173,6 +173,18 @@ def test_load_gives_what_the_last_launch_reads(tmp_path):
         texfuzz.load(str(path))
 
 
+def test_load_refuses_a_captured_case_that_lacks_its_texels(tmp_path):
+    path = tmp_path / "case.toml"
+    path.write_text(
+        """version = 1
+        title = "Captured, with a pattern in place of its texels"
+        texture = { resource = "array", format = "f32", extent = [2], pattern = "ramp" }
+        fetch = { at = [[0]] }"""
+    )
+    with pytest.raises(ValueError, match="capture the program again"):
+        texfuzz.load(path)
+
+
 def many_fetches(threads):
     x, y = noise(2, 200_003) * 64
     return Texture(noise(64, 64), filter="linear", threads=threads).tex2D(x, y)

@@ -33,7 +33,7 @@ pub use {
     document::{Block, for_terminal},
     errors::right_words,
     explanation::Explanation,
-    placeholder::WITHOUT_TEXELS,
+    placeholder::{WITHOUT_TEXELS, lacks_texels},
     rule::Rule,
     sections::source,
     subject::{Bench, Origin, Subject, Trial},
