@@ -1,6 +1,6 @@
 //! Known deviations: the places where a healthy GPU and driver leave NVIDIA's documents.
 //!
-//! Each is one file with a [`Definition`], narrow in its conditions and in its value. The rest of
+//! Each is one file with a `Definition`, narrow in its conditions and in its value. The rest of
 //! texfuzz asks the table here, and names none of them.
 
 mod border_not_read_back;

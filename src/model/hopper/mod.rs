@@ -1,7 +1,7 @@
 //! What a Hopper GPU returns, bit for bit. `docs/model.md` gives the same rules in prose.
 //!
-//! A fetch picks one or more [`probe::Probe`]s (`level`, `gradient`), each probe covers one or two
-//! [`Quad`]s of texels with integer weights (`axis`, `cube`, `quad`), and all quads form one sum
+//! A fetch picks one or more probes (`level`, `gradient`), each probe covers one or two
+//! quads of texels with integer weights (`axis`, `cube`, `quad`), and all quads form one sum
 //! (`blend`). `vector` makes the common fetches many at a time, with the same results.
 
 mod axis;
