@@ -1,6 +1,6 @@
 //! A copy between a texture's memory and a peer: memory that is made for that one copy.
 
-use super::{Format, Layout, Pattern, Region, Resource, Shape, Texels, named_enum};
+use super::{Format, Layout, Pattern, Region, Resource, Shape, Texels, cut, named_enum};
 use super::{Repeat, layout::ALLOCATED_PITCH};
 use crate::text::tuple;
 use serde::{Deserialize, Serialize};
@@ -57,6 +57,9 @@ pub struct Peer {
     pub margin: [u32; 3],
     /// Bytes added to the start and the pitch of host memory, which need no alignment.
     pub skew: u32,
+    /// Whether it holds 1, 2, 3 and so on in the texture's format, in place of random bits.
+    #[serde(default)]
+    pub counted: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -74,10 +77,13 @@ pub struct Memcpy {
 }
 
 impl Memcpy {
-    pub const PEER_TEXELS: Texels = Texels::Generated {
-        pattern: Pattern::Random,
-        seed: 7,
-    };
+    /// What the peer holds before the copy, in the layout that [`Self::filled_as`] gives.
+    pub fn peer_texels(&self, texture: &Layout) -> Texels {
+        match self.peer.counted {
+            true => Texels::counted(texture.format, self.peer_side(texture).0.bytes()),
+            false => Pattern::Random.texels(7),
+        }
+    }
 
     /// A plain `cuMemcpy3D` into a region.
     pub fn new(region: Region, peer: Peer) -> Self {
@@ -214,7 +220,7 @@ impl Memcpy {
             .sum()
     }
 
-    /// The layout whose [`Self::PEER_TEXELS`] fill the peer. It does not depend on how the rows of
+    /// The layout whose [`Self::peer_texels`] fill the peer. It does not depend on how the rows of
     /// linear memory are counted into slices.
     pub fn filled_as(&self, mut peer: Layout) -> Layout {
         if !self.peer.memory.is_array() {
@@ -225,7 +231,10 @@ impl Memcpy {
 
     /// The packed bytes that an inward copy brings.
     pub fn incoming(&self, texture: &Layout) -> Vec<u8> {
-        let (layout, region) = self.peer_side(texture);
+        let ((layout, region), texels) = (self.peer_side(texture), self.peer_texels(texture));
+        if let Texels::Bytes(bytes) = &texels {
+            return self.repeat.apply(0, cut(&layout, &region, bytes));
+        }
         let ([x, y, front], [width, height, slices]) = (region.origin, region.size);
         // A peer can be thousands of times larger than the box, so only the box is generated.
         let slice = |z: u32| {
@@ -238,7 +247,7 @@ impl Memcpy {
                 size: [width, height, 1],
                 ..region
             };
-            Self::PEER_TEXELS.bytes(&layout, Some(part))
+            texels.bytes(&layout, Some(part))
         };
         let slices: Vec<_> = (front..front + slices).map(slice).collect();
         self.repeat.apply(0, slices.concat())

@@ -10,6 +10,7 @@ mod copy_rules;
 mod cuda_names;
 mod definition;
 mod dump;
+mod exported;
 mod family;
 pub mod features;
 mod fetch;
@@ -45,4 +46,4 @@ pub use {
     observed::*, rules::*, sampler::*, schedule::*, scramble::*, sparse::END_ROWS, state::*,
     step::*, stored::*, surface::*, texels::*, texture::*, totals::*, validate::*,
 };
-pub use {cuda_names::*, reported::*};
+pub use {cuda_names::*, exported::*, reported::*};

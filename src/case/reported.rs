@@ -125,7 +125,8 @@ impl Reported {
 
     /// The case cut down to the one fetch that is reported, made at its last launch.
     pub fn focus(&self, case: &Case) -> Result<Case, String> {
-        let fetch = &case.fetches[0];
+        let fetch =
+            (case.fetches.first()).ok_or("the case has no fetch that could give these values")?;
         let texture = &case.textures[fetch.textures[0]];
         let words = self.got.len().max(self.expected.len());
         let is_single = texture.layout.viewed_format(texture.view).1 == 1;

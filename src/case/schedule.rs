@@ -104,7 +104,7 @@ impl Schedule<'_> {
     }
 
     pub fn slots(&self) -> usize {
-        self.fetches() / self.fetches_per_slot()
+        self.fetches() / self.fetches_per_slot().max(1)
     }
 
     /// Words a slot. A fetch that uses fewer stores zeros after them.

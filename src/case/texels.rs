@@ -48,6 +48,14 @@ pub fn little_endian(bytes: &[u8]) -> u32 {
 }
 
 impl Texels {
+    /// So many bytes of channels that hold 1, 2, 3 and so on, starting again after 251.
+    pub fn counted(format: Format, bytes: usize) -> Self {
+        let width = format.channel_bytes().unwrap_or(4);
+        let channels = (1..=251).cycle().map(|number| whole_number(format, number));
+        let all = channels.flat_map(|bits| bits.to_le_bytes().into_iter().take(width));
+        Self::Bytes(all.take(bytes).collect())
+    }
+
     pub(super) fn validate(&self, needed: usize) -> Checked {
         ensure!(
             self.at_ends().is_none(),

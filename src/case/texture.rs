@@ -17,16 +17,27 @@ pub struct Texture {
 pub struct View {
     /// The format and channel count, unless they stay the array's.
     pub format: Option<(Format, u32)>,
+    /// Whether a view that keeps the array's format says so with the format `NONE`, and not by
+    /// naming that format.
+    #[serde(default)]
+    pub unnamed: bool,
     /// The first and last level.
     pub levels: [u32; 2],
     /// The first and last layer, or cube of a layered cubemap.
     pub layers: [u32; 2],
 }
 
+impl View {
+    pub fn sends_none(self) -> bool {
+        self.unnamed && self.format.is_none()
+    }
+}
+
 impl Layout {
     /// The view that changes nothing.
     pub fn whole_view(&self) -> View {
         View {
+            unnamed: false,
             format: None,
             levels: [0, self.levels - 1],
             layers: [0, self.layers - 1],

@@ -101,7 +101,6 @@ impl Case {
             "texture",
             "a case needs a texture"
         );
-        ensure!(!self.fetches.is_empty(), "fetch", "a case needs a fetch");
         each("texture", &self.textures, MAX_TEXTURES, Texture::validate)?;
         each("fetch", &self.fetches, MAX_INSTRUCTIONS, |fetch| {
             self.validate_fetch(fetch)
@@ -122,12 +121,38 @@ impl Case {
         }
         self.kernel.validate()?;
         self.launch.validate()?;
-        ensure!(
-            self.fetch_steps().next().is_some(),
-            "step",
-            "no step fetches; add one with do = \"fetch\""
-        );
+        self.validate_launches()?;
         Totals::default().with(self).check()
+    }
+
+    /// A case may do without a fetch if another step gives something to judge.
+    fn validate_launches(&self) -> Checked {
+        let launches = self.fetch_steps().next().is_some();
+        if !self.fetches.is_empty() {
+            ensure!(
+                launches,
+                "step",
+                "no step fetches; add one with do = \"fetch\""
+            );
+            return Ok(());
+        }
+        ensure!(
+            !launches,
+            "step",
+            "a case needs a fetch if one of its steps fetches; add a [fetch] table"
+        );
+        let is_judged = |step: &Step| {
+            matches!(
+                step,
+                Step::Describe { .. } | Step::Copy { .. } | Step::Surface { .. }
+            )
+        };
+        ensure!(
+            self.steps.iter().any(is_judged),
+            "step",
+            "nothing would be checked; add a fetch, or a step that describes, copies or accesses a surface"
+        );
+        Ok(())
     }
 
     fn validate_loads(&self) -> Checked {

@@ -9,7 +9,7 @@ use crate::{
     case::{CaseFile, printable},
     explain::{
         diagnose::spell::count,
-        export::{self, CASE_FILE, Confirmation, Export, FILE_NAMES, Host, Testbed},
+        export::{self, CASE_FILE, Confirmation, Export, Host, Testbed},
     },
     search::store::{self, cannot_write, shown},
     tools::inspect::examine::{Examined, status},
@@ -22,9 +22,9 @@ use std::{
 /// Write a C reproducer and a bug report for a case
 #[derive(clap::Args)]
 #[command(after_help = "\
-It writes repro.c, report.md, report.html, kernel.ptx and case.toml, and repro.cu where the runtime API
-can express the case. Given a C compiler, cuda.h and nvcc (see CC and CUDA_HOME), it also builds and runs
-the programs, and the report says how that went.
+It writes repro.c, report.md, report.html and case.toml, and repro.cu where the runtime API can express
+the case. Given a C compiler and cuda.h (see CC and CUDA_HOME), it drops the calls that the failure does
+not need, adds a control, and runs the program. case.toml keeps the outcome for a later --recorded.
 
 Example:
   texfuzz export corpus/cases/unused-axis-border.toml --out report")]
@@ -118,7 +118,7 @@ fn export_case(input: &Input, out: &Path, arguments: &Arguments, common: &Common
     check_folder(out, *force)?;
     write(out, &exported)?;
 
-    let names: Vec<_> = exported.files.iter().map(|file| file.0).collect();
+    let names: Vec<_> = exported.files.iter().map(|file| file.0.as_str()).collect();
     if common.json {
         let line = serde_json::json!({
             "title": exported.title, "out": out.display().to_string(), "files": names, "reproducer": exported.confirmation.name(),
@@ -129,12 +129,8 @@ fn export_case(input: &Input, out: &Path, arguments: &Arguments, common: &Common
         let mark = summary::mark(subject.is_simulated());
         say!("{}", printable(&exported.title));
         say!("{mark}Wrote {} to {}.", names.join(", "), shown(out));
-        let runtime = match &exported.runtime {
-            Ok(confirmation) => confirmation.said_of("repro.cu"),
-            Err(reason) => format!("There is no repro.cu: {reason}."),
-        };
-        for line in [exported.confirmation.said_of("repro.c"), runtime] {
-            say!("{mark}{}", printable(&line));
+        for line in &exported.outcomes {
+            say!("{mark}{}", printable(line));
         }
     }
     for confirmation in [&exported.confirmation]
@@ -151,34 +147,41 @@ fn export_case(input: &Input, out: &Path, arguments: &Arguments, common: &Common
     Ok(status(&subject))
 }
 
+/// The files in a folder that an export would replace or remove.
+fn earlier_files(out: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(out).into_iter().flatten().flatten();
+    let own = entries.filter(|it| it.file_name().to_str().is_some_and(export::is_file_name));
+    let mut paths: Vec<_> = own.map(|it| it.path()).collect();
+    paths.sort();
+    paths
+}
+
 fn check_folder(out: &Path, force: bool) -> Result<(), String> {
-    for path in FILE_NAMES.map(|name| out.join(name)) {
-        store::refuse_input(&path).map_err(cannot_write(&path))?;
+    let taken = earlier_files(out);
+    for path in &taken {
+        store::refuse_input(path).map_err(cannot_write(path))?;
     }
-    let taken = FILE_NAMES
-        .map(|name| out.join(name))
-        .into_iter()
-        .find(|path| path.symlink_metadata().is_ok());
-    match taken {
+    match taken.first() {
         Some(path) if !force => Err(format!(
             "{} exists; give another folder, or --force to replace it",
-            shown(&path)
+            shown(path)
         )),
         _ => store::check_writable(out).map_err(cannot_write(out)),
     }
 }
 
 fn write(out: &Path, exported: &Export) -> Result<(), String> {
-    for name in FILE_NAMES {
+    let is_replaced = |path: &PathBuf| exported.files.iter().any(|file| path.ends_with(&file.0));
+    let mut stale = earlier_files(out);
+    stale.retain(|path| !is_replaced(path));
+    for (name, bytes) in &exported.files {
         let path = out.join(name);
-        let written = match exported.files.iter().find(|file| file.0 == name) {
-            Some((CASE_FILE, text)) => store::write_case_text(&path, text),
-            Some((_, text)) => store::write_atomically(&path, text.as_bytes()),
-            // It belongs to the export that this one replaces.
-            None if path.exists() => fs::remove_file(&path),
-            None => Ok(()),
+        let written = match name == CASE_FILE {
+            true => store::write_case_text(&path, &String::from_utf8_lossy(bytes)),
+            false => store::write_atomically(&path, bytes),
         };
-        written.map_err(|error| format!("cannot write {}: {error}", shown(&path)))?;
+        written.map_err(cannot_write(&path))?;
     }
-    Ok(())
+    // They belong to the export that this one replaces.
+    (stale.iter()).try_for_each(|path| fs::remove_file(path).map_err(cannot_write(path)))
 }

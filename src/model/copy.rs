@@ -12,7 +12,7 @@ pub fn promised(state: &State, texture: usize, copy: &Memcpy) -> Promised {
     let (moved, mut destination) = match copy.outward {
         true => (
             copy.repeat.apply(0, cut(own, &copy.region, texels)),
-            Stored::from(Memcpy::PEER_TEXELS.bytes(&copy.filled_as(layout), None)),
+            Stored::from(copy.peer_texels(own).bytes(&copy.filled_as(layout), None)),
         ),
         false => (copy.incoming(own), texels.clone()),
     };

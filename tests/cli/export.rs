@@ -4,55 +4,150 @@ use crate::{
 };
 use std::{env, fs, path::PathBuf, process::Command};
 
-/// Builds `out/repro.c` as its opening comment says, with the simulator as `libcuda`.
-fn compile(folder: &Folder) {
-    std::os::unix::fs::symlink(simulator_library(), folder.path("libcuda.so")).unwrap();
+/// Builds a program as its opening comment says, with the simulator as `libcuda`.
+fn compile_file(folder: &Folder, file: &str) {
+    std::os::unix::fs::symlink(simulator_library(), folder.path("libcuda.so")).ok();
     let mut compiler = Command::new("cc");
-    compiler.current_dir(folder.path("")).args([
-        "-Wall",
-        "-Werror",
-        "out/repro.c",
-        "-lcuda",
-        "-L.",
-    ]);
+    compiler
+        .current_dir(folder.path(""))
+        .args(["-Wall", "-Werror", file, "-lcuda", "-L."]);
     compiler.args(env::var("CUDA_HOME").map(|home| format!("-I{home}/include")));
     assert!(
         compiler.status().unwrap().success(),
         "{}",
-        folder.read("out/repro.c")
+        folder.read(file)
     );
 }
 
-fn status_with(folder: &Folder, fault: &str) -> Option<i32> {
+fn compile(folder: &Folder) {
+    compile_file(folder, "out/repro.c");
+}
+
+/// The program's exit status and output. `skipped` is for [`with_skippable_calls`].
+fn run_with(folder: &Folder, fault: &str, skipped: usize) -> (Option<i32>, String) {
     let mut repro = Command::new(folder.path("a.out"));
     repro
+        .current_dir(folder.path("out"))
         .env("LD_LIBRARY_PATH", folder.path(""))
+        .env("TEXFUZZ_SIM_FAULT", fault)
+        .env("SKIPPED", skipped.to_string());
+    let output = repro.output().unwrap();
+    (
+        output.status.code(),
+        String::from_utf8_lossy(&output.stdout).into(),
+    )
+}
+
+fn status_with(folder: &Folder, fault: &str) -> Option<i32> {
+    run_with(folder, fault, 0).0
+}
+
+fn export_with(folder: &Folder, arguments: &str, fault: &str) -> Ran {
+    let mut command = folder.command(&format!("export {arguments} --driver"));
+    command
+        .arg(simulator_library())
         .env("TEXFUZZ_SIM_FAULT", fault);
-    repro.output().unwrap().status.code()
+    Ran::from(command.output().unwrap())
+}
+
+/// The same program, but its test leaves out the call that the variable `SKIPPED` counts to.
+fn with_skippable_calls(source: &str) -> String {
+    let hook = r#"
+        static int is_control;
+        #define puts(text) (is_control = !strcmp(text, "Control:"), puts(text))
+        #define SKIP(call) (!is_control && atoi(getenv("SKIPPED")) == __COUNTER__ + 1 \
+            && printf("skipped %s\n", #call) && !fflush(stdout))
+        #define SKIP_CHECK(call) do { if (!SKIP(call)) CHECK(call); } while (0)
+        #define SKIP_TRY(flag, call) do { if (!SKIP(call)) TRY(flag, call); } while (0)
+        #define SKIP_RELEASE(handle, call) do { if (!SKIP(call)) { RELEASE(handle, call); } } while (0)
+        #include <string.h>
+    "#;
+    let start = ["static int run(", "static int test("].map(|it| source.find(it));
+    let (head, rest) = source.split_at(start.into_iter().flatten().next().unwrap());
+    let (body, main) = rest.split_at(rest.find("int main(").unwrap());
+    let skippable =
+        |body: String, name: &str| body.replace(&format!(" {name}("), &format!(" SKIP_{name}("));
+    let body = ["CHECK", "TRY", "RELEASE"]
+        .into_iter()
+        .fold(body.into(), skippable);
+    [head, hook, "\n", &body, main].concat()
+}
+
+/// Whether a call only orders work, frees something, or gives a new reference a setting that
+/// `cuda.h` leaves open. The simulator misses none of these, but a valid program needs them.
+fn is_set_up_or_clean_up(call: &str) -> bool {
+    let starts = [
+        "cuEventRecord",
+        "cuStreamWaitEvent",
+        "cuCtxSynchronize",
+        "cuTexRefSetFlags",
+        "cuTexRefSetFilterMode",
+        "cuTexRefSetAddressMode",
+    ];
+    let name = call.split('(').next().unwrap();
+    starts.contains(&name) || name.contains("Destroy") || name.contains("Free")
+}
+
+/// The calls without which the program still shows the same failure, and passes without the fault.
+fn needless_calls(folder: &Folder, fault: &str) -> Vec<String> {
+    let source = with_skippable_calls(&folder.read("out/repro.c"));
+    folder.write("skippable.c", &source);
+    compile_file(folder, "skippable.c");
+    let is_steady = !source.contains("round++");
+    let wrong_lines = |output: &str| {
+        let lines = output
+            .lines()
+            .filter(|line| is_steady && (line.contains("WRONG") || line.contains("observed")));
+        lines.map(String::from).collect::<Vec<_>>()
+    };
+    let whole = wrong_lines(&run_with(folder, fault, 0).1);
+    let needless = |skipped: usize| {
+        let (status, output) = run_with(folder, "", skipped);
+        let call = output.lines().find_map(|it| it.strip_prefix("skipped "))?;
+        (status == Some(0) && !is_set_up_or_clean_up(call)).then_some(())?;
+        let (status, faulty) = run_with(folder, fault, skipped);
+        (status == Some(1) && wrong_lines(&faulty) == whole).then(|| call.to_owned())
+    };
+    (1..=source.matches(" SKIP_").count())
+        .filter_map(needless)
+        .collect()
+}
+
+/// What is amiss with the export of a planted fault's finding.
+fn flaws_of_export(fault: &str) -> Option<String> {
+    let folder = Folder::new();
+    let fuzz = format!(
+        "fuzz --driver sim:{fault} --seed 1 --threads 1 --stop-at-first --cases 200000 --timeout 2"
+    );
+    folder.run(&fuzz).exits(1);
+    fs::copy(folder.only_finding().0, folder.path("finding.toml")).unwrap();
+    let ran = export_with(&folder, "finding.toml --out out --timeout 2", fault);
+    ran.exits(1)
+        .says("It failed the same way (exit status 1), and its control passed");
+    compile(&folder);
+    let statuses = [fault, "", "dead-device"].map(|planted| status_with(&folder, planted));
+    let needless = needless_calls(&folder, fault);
+    // Without a driver, the stored finding gives the same program and says how it went.
+    let again = folder.run("export out/case.toml --recorded --out again");
+    again
+        .exits(1)
+        .says("It failed the same way (exit status 1), and its control passed");
+    let [source, again] = ["out/repro.c", "again/repro.c"].map(|it| folder.read(it));
+    let is_same =
+        source.split_once("#include").unwrap().1 == again.split_once("#include").unwrap().1;
+    (statuses != [1, 0, 2].map(Some) || !needless.is_empty() || !is_same).then(|| {
+        format!("{fault}: {statuses:?}, needless: {needless:?}, same again: {is_same}\n{source}")
+    })
 }
 
 #[test]
 #[ignore = "needs cuda.h"]
-fn cuda_h_every_planted_fault_goes_from_fuzzing_to_a_c_program() {
-    for (fault, _) in FAULTS {
-        let folder = Folder::new();
-        folder
-            .run(&format!(
-                "fuzz --driver sim:{fault} --seed 1 --stop-at-first --cases 200000 --timeout 2"
-            ))
-            .exits(1);
-        folder
-            .run_on("export --recorded --out out", folder.only_finding().0)
-            .exits(1);
-        compile(&folder);
-        let statuses = [fault, "", "dead-device"].map(|planted| status_with(&folder, planted));
-        assert_eq!(
-            statuses,
-            [1, 0, 2].map(Some),
-            "{fault}:\n{}",
-            folder.read("out/repro.c")
-        );
-    }
+fn cuda_h_every_planted_fault_goes_from_fuzzing_to_a_program_that_needs_each_call() {
+    let flaws: Vec<_> = FAULTS
+        .iter()
+        .filter_map(|(fault, _)| flaws_of_export(fault))
+        .collect();
+    assert!(flaws.is_empty(), "{}", flaws.join("\n"));
 }
 
 #[test]
@@ -60,24 +155,11 @@ fn cuda_h_every_planted_fault_goes_from_fuzzing_to_a_c_program() {
 fn cuda_h_the_report_says_whether_the_program_failed_too() {
     let folder = Folder::new();
     folder.copy_unrecorded("border-as-clamp");
-    let export = |arguments: &str, fault: &str| {
-        let mut command = folder.command(&format!("export {arguments} --driver"));
-        Ran::from(
-            command
-                .arg(simulator_library())
-                .env("TEXFUZZ_SIM_FAULT", fault)
-                .output()
-                .unwrap(),
-        )
-    };
+    let export = |arguments: &str, fault: &str| export_with(&folder, arguments, fault);
     export("border-as-clamp.toml --out bad", "border-as-clamp")
         .exits(1)
         .says("It failed the same way");
-    assert!(
-        folder
-            .read("bad/report.md")
-            .contains("\nWRONG reference, result 2, word 0: expected ")
-    );
+    assert!(folder.read("bad/report.md").contains("Test:\n"));
     export("bad/case.toml --out mended", "")
         .exits(1)
         .says("It passed, so it does not reproduce the failure");
@@ -123,7 +205,6 @@ fn assert_deviations_fail_as_reported(driver: PathBuf) {
         ];
         if driver.as_os_str() == "cuda" && shown.iter().any(|it| name == it) {
             assert_eq!(runtime, "failed-the-same-way", "{report}");
-            assert!(folder.read("out/repro.cu").lines().count() <= 60);
         }
     };
     std::thread::scope(|scope| {
@@ -145,6 +226,75 @@ fn gpu_each_known_deviation_fails_as_its_report_says() {
     assert_deviations_fail_as_reported("cuda".into());
 }
 
+/// The checklist of `docs/filing-a-bug.md`, on a machine with no GPU.
+#[test]
+fn the_recorded_deviations_give_reports_that_are_ready_to_send() {
+    let (folder, mut lengths) = (Folder::new(), Vec::new());
+    folder
+        .run_on("export --recorded --out out", in_repository("crash-repros"))
+        .exits(0);
+    for entry in fs::read_dir(folder.path("out")).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        let [report, program] =
+            ["report.md", "repro.c"].map(|it| folder.read(format!("out/{name}/{it}")));
+        lengths.push(program.lines().count());
+        assert!(
+            report.starts_with("# CUDA textures: ") && report.contains(", in our words: "),
+            "{report}"
+        );
+        if name == "gradient-overwrites-lanes" {
+            assert!(
+                report.contains("this very program is unconfirmed") && lengths.last() < Some(&250)
+            );
+            continue;
+        }
+        // A change to what `export` prints needs a new run of these programs on a GPU.
+        assert!(
+            report.contains("It failed the same way (exit status 1), and its control passed."),
+            "{report}"
+        );
+        for gap in [
+            "not run",
+            "not recorded",
+            "Not ",
+            "0x",
+            "without normalized",
+            "It passed",
+        ] {
+            assert!(!report.contains(gap), "{gap:?} in {report}");
+        }
+        let steps = report
+            .lines()
+            .filter_map(|line| line.trim_start().split_once(". cu"));
+        let steps: Vec<_> = steps
+            .filter(|(number, _)| number.parse::<u32>().is_ok())
+            .collect();
+        assert_eq!(steps.len(), program.matches("/* step ").count(), "{name}");
+        for (number, call) in steps {
+            let before = program
+                .split_once(&format!("; /* step {number} */"))
+                .unwrap()
+                .0;
+            let function = format!("cu{}(", call.split('(').next().unwrap());
+            assert!(
+                before.rsplit(';').next().unwrap().contains(&function),
+                "{name}: {number}"
+            );
+        }
+        let is_host_only =
+            name.contains("copy") || name.ends_with("read-back") || name.ends_with("refused");
+        assert!(
+            !(is_host_only && program.contains("cuLaunchKernel")),
+            "{name}"
+        );
+    }
+    lengths.sort_unstable();
+    assert!(
+        lengths.len() >= 14 && lengths[lengths.len() / 2] <= 60,
+        "{lengths:?}"
+    );
+}
+
 #[test]
 fn a_simulated_report_says_so_and_keeps_the_hardware_recording() {
     let folder = Folder::new();
@@ -159,7 +309,7 @@ fn a_simulated_report_says_so_and_keeps_the_hardware_recording() {
         "{report}"
     );
     assert!(
-        report.contains("It failed in 20 of 20 runs.")
+        report.contains("The case failed in 20 of 20 runs")
             && report.contains("The case passes with this one change")
     );
     assert!(folder.read("out/case.toml").contains("NVIDIA H100"));
@@ -241,14 +391,77 @@ fn cuda_h_a_program_tells_a_weak_multiprocessor_from_another_architecture() {
 fn cuda_h_a_program_does_without_the_setters_that_are_stubs() {
     let folder = Folder::new();
     folder.copy_unrecorded("border-as-clamp");
-    let mut export = folder.command("export border-as-clamp.toml --out out --driver");
-    export
-        .arg(simulator_library())
-        .env("TEXFUZZ_SIM_FAULT", "stubs,border-as-clamp");
-    Ran::from(export.output().unwrap())
-        .exits(1)
-        .says("It failed the same way");
+    export_with(
+        &folder,
+        "border-as-clamp.toml --out out",
+        "stubs,border-as-clamp",
+    )
+    .exits(1)
+    .says("It failed the same way");
     compile(&folder);
     let statuses = ["stubs,border-as-clamp", "stubs"].map(|it| status_with(&folder, it));
     assert_eq!(statuses, [Some(1), Some(0)]);
+}
+
+#[test]
+#[ignore = "needs cuda.h"]
+fn cuda_h_large_texels_go_to_a_file_beside_the_program() {
+    let folder = Folder::new();
+    let texels = (0..256 * 256 * 256).flat_map(|index: u32| (index as f32).to_le_bytes());
+    fs::write(folder.path("volume.raw"), texels.collect::<Vec<_>>()).unwrap();
+    let case = "version = 1
+        texture = { resource = 'array', format = 'f32', extent = [256, 256, 256], file = 'volume.raw' }
+        sampler = { binding = 'object' }
+        fetch = { at = [[255.5, 200.5, 100.5]] }";
+    folder.write("volume.toml", case);
+    folder.run("export volume.toml --out out").exits(0);
+    assert!(folder.read("out/repro.c").len() + folder.read("out/case.toml").len() < 20_000);
+    assert_eq!(
+        folder
+            .files("out")
+            .iter()
+            .filter(|it| it.extension().unwrap() == "bin")
+            .count(),
+        1
+    );
+    compile(&folder);
+    let (status, output) = run_with(&folder, "", 0);
+    assert_eq!(status, Some(0), "{output}");
+    assert!(
+        output.contains("expected 6605055, observed 6605055"),
+        "{output}"
+    );
+    folder.run("replay --driver sim out/case.toml").exits(0);
+
+    // The next export takes the file away, and without it the program cannot check.
+    folder.copy_case("unused-axis-border");
+    folder
+        .run("export unused-axis-border.toml --recorded --out out --force")
+        .exits(0);
+    assert_eq!(status_with(&folder, ""), Some(2));
+}
+
+#[test]
+#[ignore = "needs cuda.h"]
+fn cuda_h_a_stored_run_holds_only_for_the_program_that_was_run() {
+    let folder = Folder::new();
+    folder.copy_unrecorded("border-as-clamp");
+    export_with(&folder, "border-as-clamp.toml --out out", "border-as-clamp").exits(1);
+    let stored = folder.read("out/case.toml");
+    let (case, export) = stored.split_once("[export]").unwrap();
+    let edits = [
+        stored.replace("plain_kernel = true", ""),
+        stored.replace("dropped = [", "dropped = [0, "),
+        stored.replace("dropped = [", "dropped = [9999, "),
+        stored.replace("\ndriver = \"", "\ndriver = \"2"),
+        stored.split("[export.control]").next().unwrap().into(),
+        case.replace("pinned = false", "") + "[export]" + export,
+    ];
+    for edited in edits {
+        assert_ne!(edited, stored);
+        folder.write("edited.toml", &edited);
+        let ran = folder.run("export edited.toml --recorded --out edited --force");
+        ran.exits(1)
+            .says("repro.c was not run: the stored run is of another program");
+    }
 }

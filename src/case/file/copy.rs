@@ -24,7 +24,7 @@ pub fn read(table: Table, layout: &Layout) -> Parsed<Memcpy> {
     let triple = |list: Value| list.padded([1, 3], 0, Value::count);
     let peer = |value: Value| {
         let table = value.table(&[
-            "memory", "shape", "level", "retyped", "origin", "margin", "skew",
+            "memory", "shape", "level", "retyped", "origin", "margin", "skew", "counted",
         ])?;
         Ok(Peer {
             memory: table.or_default("memory", Value::name)?,
@@ -34,6 +34,7 @@ pub fn read(table: Table, layout: &Layout) -> Parsed<Memcpy> {
             origin: table.or_default("origin", triple)?,
             margin: table.or_default("margin", triple)?,
             skew: table.or_default("skew", Value::count)?,
+            counted: table.or_default("counted", Value::flag)?,
         })
     };
     let (route, level) = (
@@ -86,5 +87,6 @@ impl Out {
         self.changed("peer.origin", list(peer.origin), list(usual.origin));
         self.changed("peer.margin", list(peer.margin), list(usual.margin));
         self.changed("peer.skew", peer.skew, 0);
+        self.changed("peer.counted", peer.counted, false);
     }
 }

@@ -4,6 +4,8 @@ mod copy;
 mod cuda_keys;
 #[cfg(test)]
 mod cuda_tests;
+mod data_files;
+mod exported;
 mod form;
 mod names;
 mod read;
@@ -23,11 +25,12 @@ mod value;
 mod write;
 mod write_observed;
 
+pub use data_files::DataFiles;
 pub use source::{FileError, MAX_FILE_BYTES, printable, read_bytes, read_text};
 
 use super::{
-    Binding, Case, FindingFacts, Kernel, Launch, MAX_EARLIER, Observed, Reported, Sampler, Shape,
-    Step,
+    Binding, Case, Control, ExportFacts, FindingFacts, Kernel, Launch, MAX_EARLIER, Observed,
+    Reported, Sampler, Shape, Step,
 };
 use read::Known;
 use reading::Reading;
@@ -43,7 +46,7 @@ const VERSION: u32 = 1;
 const CASE_KEYS: [&str; 7] = [
     "title", "texture", "sampler", "fetch", "kernel", "launch", "step",
 ];
-const FILE_KEYS: [&str; 7] = [
+const FILE_KEYS: [&str; 8] = [
     "version",
     "earlier",
     "batched",
@@ -51,6 +54,7 @@ const FILE_KEYS: [&str; 7] = [
     "shared_heap",
     "observed",
     "finding",
+    "export",
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +63,8 @@ pub struct CaseFile {
     pub observed: Option<Observed>,
     pub finding: Option<FindingFacts>,
     pub reported: Option<Reported>,
+    #[serde(default)]
+    pub export: Option<Box<ExportFacts>>,
 }
 
 impl CaseFile {
@@ -74,7 +80,20 @@ impl CaseFile {
     }
 
     pub fn to_toml(&self) -> String {
-        let mut out = Out::default();
+        self.written(Out::default()).text
+    }
+
+    /// The same, but large texels go to `files`, which must be saved in the text's folder.
+    pub fn to_toml_beside(&self, files: &mut DataFiles) -> String {
+        let out = self.written(Out {
+            files: Some(std::mem::take(files)),
+            ..Out::default()
+        });
+        *files = out.files.unwrap_or_default();
+        out.text
+    }
+
+    fn written(&self, mut out: Out) -> Out {
         out.entry("version", VERSION);
         out.changed("pinned", self.case.options.pinned, true);
         out.changed("shared_heap", self.case.options.shared_heap, true);
@@ -84,7 +103,8 @@ impl CaseFile {
         self.observed
             .iter()
             .for_each(|observed| out.observed(&self.case, observed));
-        out.0
+        (self.export.iter()).for_each(|facts| out.exported(facts, Out::case));
+        out
     }
 
     /// The text that this file was read from, with its `[observed]` table made current. Comments
@@ -97,11 +117,14 @@ impl CaseFile {
             .as_ref()
             .and_then(|item| item.as_table()?.decor().prefix()?.as_str());
         let text = document.to_string() + comments.unwrap_or("");
-        let mut out = Out(text.trim_end().to_owned() + "\n");
+        let mut out = Out {
+            text: text.trim_end().to_owned() + "\n",
+            files: None,
+        };
         self.observed
             .iter()
             .for_each(|observed| out.observed(&self.case, observed));
-        Ok(out.0)
+        Ok(out.text)
     }
 }
 
@@ -112,6 +135,7 @@ impl From<Case> for CaseFile {
             observed: None,
             finding: None,
             reported: None,
+            export: None,
         }
     }
 }
@@ -187,8 +211,23 @@ fn read_file(root: Value) -> Parsed<CaseFile> {
             false => None,
         },
         finding: top.optional("finding", read_observed::finding)?,
+        export: top.optional("export", read_export)?,
         case: read,
     })
+}
+
+fn read_export(value: Value) -> Parsed<Box<ExportFacts>> {
+    let mut facts = exported::read(value)?;
+    if let Some(control) = value.peek("control") {
+        let table = control.table(&[&CASE_KEYS[..], &["change"]].concat())?;
+        let case = read_case(table, value.reading)?;
+        if !value.reading.has_errors() {
+            case.validate().map_err(|invalid| table.locate(invalid))?;
+        }
+        let change = table.require("change")?.string()?;
+        facts.control = Some(Control { change, case });
+    }
+    Ok(facts.into())
 }
 
 fn read_case(top: Table, reading: &Reading) -> Parsed<Case> {
@@ -204,9 +243,12 @@ fn read_case(top: Table, reading: &Reading) -> Parsed<Case> {
     let binding = top.or_default("sampler", |it| read_sampler::samplers(it, &mut textures))?;
     resting_on(Known::Shape);
     read_program::flatten_rows(top, &mut textures);
-    let fetches = top.needed("fetch", |fetches| {
-        fetches.list(|fetch| read_program::fetch(fetch, &textures))
-    })?;
+    let read_fetches = |all: Value| all.list(|fetch| read_program::fetch(fetch, &textures));
+    // Without steps of its own a case launches the kernel once, so it needs a fetch.
+    let fetches = match top.get("step") {
+        Some(_) => top.optional("fetch", read_fetches)?,
+        None => top.needed("fetch", read_fetches)?,
+    };
     resting_on(Known::Layout);
     let steps = top.optional("step", |steps| {
         steps.list(|step| step::read(step, &textures))

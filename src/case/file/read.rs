@@ -193,7 +193,21 @@ fn size(table: Table, layout: &mut Layout, flags: [bool; 2]) -> Parsed<()> {
 
 fn view(value: Value, layout: &Layout) -> Parsed<View> {
     let table = value.table(&["format", "channels", "levels", "layers"])?;
-    let (format, channels) = texel(table)?;
+    let is_none = |it: Value| {
+        let name = it.text().unwrap_or_default().to_ascii_lowercase();
+        ["none", "cu_res_view_format_none", "cudaresviewformatnone"].contains(&name.as_str())
+    };
+    let unnamed = table.get("format").is_some_and(is_none);
+    let (format, channels) = match unnamed {
+        true => {
+            table.forbid(
+                "channels",
+                "a view without a format has its array's channels",
+            )?;
+            (None, None)
+        }
+        false => texel(table)?,
+    };
     let changed = format.is_some() || channels.is_some();
     let (whole, range) = (layout.whole_view(), |list: Value| list.array(Value::count));
     Ok(View {
@@ -203,6 +217,7 @@ fn view(value: Value, layout: &Layout) -> Parsed<View> {
                 channels.unwrap_or(layout.channels),
             )
         }),
+        unnamed,
         levels: table.or("levels", whole.levels, range)?,
         layers: table.or("layers", whole.layers, range)?,
     })

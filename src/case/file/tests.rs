@@ -210,3 +210,30 @@ fn recording_keeps_comments() {
     assert_eq!(CaseFile::parse(&once).unwrap(), recorded);
     assert_eq!(recorded.with_observed_in(&once).unwrap(), once);
 }
+
+#[test]
+fn a_case_without_a_fetch_must_still_check_something() {
+    let start = "version = 1\ntexture = { resource = 'array', format = 'f32', extent = [2], values = [1, 2] }\n";
+    let read = |steps: &str| {
+        format!("{start}{steps}")
+            .parse::<Case>()
+            .map_err(|it| it.to_string())
+    };
+    for steps in [
+        "step = [{ do = 'describe' }]",
+        "step = [{ do = 'copy', peer.counted = true }]",
+    ] {
+        let case = read(steps).unwrap();
+        assert_eq!(case.to_toml().parse::<Case>().unwrap(), case);
+    }
+    for (steps, cause) in [
+        ("", "fetch"),
+        ("step = [{ do = 'fetch' }]", "add a [fetch] table"),
+        (
+            "step = [{ do = 'switch-stream' }]",
+            "nothing would be checked",
+        ),
+    ] {
+        assert!(read(steps).unwrap_err().contains(cause), "{steps}");
+    }
+}

@@ -1,10 +1,11 @@
 //! Writes the parts of a case, leaving out what is at its default.
 
+use super::data_files::DataFiles;
 use crate::case::{
     Compile, Fetch, Float, Format, Kernel, Launch, Named, Op, Point, Points, Sampler, Shape,
     Texels, Texture, Values, spell_setting,
 };
-use crate::text::list;
+use crate::text::{list, only_if};
 use half::f16;
 use std::fmt::Display;
 
@@ -13,7 +14,11 @@ const MOST_VALUES: usize = 64;
 const LINE_WIDTH: usize = 96;
 
 #[derive(Default)]
-pub struct Out(pub String);
+pub struct Out {
+    pub text: String,
+    /// Where large texels go, unless they are to be spelled out.
+    pub files: Option<DataFiles>,
+}
 
 pub fn quoted(text: &str) -> String {
     toml::Value::from(text).to_string()
@@ -39,7 +44,7 @@ fn spell_channel(format: Format, bytes: &[u8]) -> String {
 
 impl Out {
     pub fn header(&mut self, table: &str, repeated: bool) {
-        self.0 += &if repeated {
+        self.text += &if repeated {
             format!("\n[[{table}]]\n")
         } else {
             format!("\n[{table}]\n")
@@ -47,7 +52,7 @@ impl Out {
     }
 
     pub fn entry(&mut self, key: &str, value: impl Display) {
-        self.0 += &format!("{key} = {value}\n");
+        self.text += &format!("{key} = {value}\n");
     }
 
     pub fn optional(&mut self, key: &str, value: Option<impl Display>) {
@@ -95,7 +100,7 @@ impl Out {
                 format!("format = {}, channels = {channels}, ", name(format))
             });
             let (format, levels, layers) = (
-                format.unwrap_or_default(),
+                format.unwrap_or(only_if(view.sends_none(), "format = \"none\", ")),
                 list(view.levels),
                 list(view.layers),
             );
@@ -108,6 +113,11 @@ impl Out {
     }
 
     pub fn texels(&mut self, texels: &Texels, format: Format) {
+        if let (Texels::Bytes(bytes), Some(files)) = (texels, &mut self.files)
+            && let Some(file) = files.name_if_large(bytes)
+        {
+            return self.entry("file", quoted(&file));
+        }
         match (texels, format.channel_bytes()) {
             (Texels::Generated { pattern, seed }, _) => {
                 self.entry("pattern", name(*pattern));

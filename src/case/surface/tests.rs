@@ -171,6 +171,7 @@ fn generated_cases_pass_on_the_simulator_and_survive_a_file() {
             observed,
             finding: None,
             reported: None,
+            export: None,
         };
         assert_eq!(CaseFile::parse(&file.to_toml()).unwrap(), file);
     }

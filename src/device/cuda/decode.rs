@@ -108,6 +108,7 @@ pub fn view(descriptor: &ViewDesc) -> Option<View> {
         pairs.find(|&(format, n)| encode::view_format(format, n) == Some(descriptor.format));
     (format.is_some() || descriptor.format == 0).then_some(View {
         format,
+        unnamed: false,
         levels: descriptor.levels,
         layers: descriptor.layers,
     })

@@ -187,7 +187,9 @@ pub fn view(layout: &Layout, view: &View) -> ViewDesc {
     // NVIDIA's driver refuses NONE, which is documented to keep the format, so it is the last resort.
     let (format, channels) = layout.viewed_format(Some(*view));
     ViewDesc {
-        format: view_format(format, channels).unwrap_or(0),
+        format: view_format(format, channels)
+            .filter(|_| !view.sends_none())
+            .unwrap_or(0),
         width: viewed.width,
         height: viewed.height,
         depth: viewed.depth,

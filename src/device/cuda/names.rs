@@ -30,7 +30,8 @@ pub fn view_format(code: u32) -> String {
 macro_rules! enumerators {
     ($($naming:ident = $prefix:literal $names:expr;)+) => {$(
         pub fn $naming(code: u32) -> String {
-            format!("{}{}", $prefix, $names[code as usize])
+            let name = $names.get(code as usize).filter(|name| !name.is_empty());
+            name.map_or(code.to_string(), |name| format!("{}{name}", $prefix))
         }
     )+};
 }

@@ -76,6 +76,8 @@ impl Oracle {
         own.dumps.retain(|dump| dump.binding == binding);
         own.readbacks.retain(|read| read.binding == binding);
         let is_empty = own.runs.is_empty() && own.dumps.is_empty() && own.readbacks.is_empty();
+        // Getters that return every field as it was set leave nothing but their count.
+        let is_empty = is_empty && !(case.fetches.is_empty() && own.fields_read > 0);
         (!is_empty || own.failure.is_some()).then(|| self.judge(case, &own).shown)
     }
 }

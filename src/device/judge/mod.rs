@@ -79,6 +79,7 @@ impl Oracle {
             .filter_map(|readback| judge_readback(case, readback));
         let empty = tallies.iter().all(|tally| tally.total() == 0)
             && observation.dumps.is_empty()
+            && (observation.fields_read == 0 || !case.fetches.is_empty())
             && observation.failure.is_none();
         let nothing =
             empty.then(|| Verdict::Unsupported("the observation holds no results".into()));

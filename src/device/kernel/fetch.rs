@@ -225,17 +225,8 @@ impl Program {
             reference,
             ..
         } = self.sites[index];
-        let (name, level) = match query {
-            Query::Width => ("width", ""),
-            Query::Height => ("height", ""),
-            Query::Depth => ("depth", ""),
-            Query::LevelWidth => ("level.width", ", %c0"),
-            Query::LevelHeight => ("level.height", ", %c0"),
-            Query::LevelDepth => ("level.depth", ", %c0"),
-            Query::ArraySize => ("array_size", ""),
-            Query::Levels => ("num_mipmap_levels", ""),
-            Query::Normalized => ("normalized_coords", ""),
-        };
+        let name = query_name(query);
+        let level = if query.takes_level() { ", %c0" } else { "" };
         emit!(lines, "txq.{name}.b32 %w0, [{texture}]{level};");
         if name.ends_with("width") && shape == Shape::D1 && reference.is_some() {
             // What is bound starts at the aligned address, so the width includes the offset (REF-6).
@@ -263,4 +254,19 @@ fn print_load(lines: &mut Lines, site: &Site) -> usize {
         );
     }
     channels as usize
+}
+
+/// What follows `txq.` for a query.
+pub(super) fn query_name(query: Query) -> &'static str {
+    match query {
+        Query::Width => "width",
+        Query::Height => "height",
+        Query::Depth => "depth",
+        Query::LevelWidth => "level.width",
+        Query::LevelHeight => "level.height",
+        Query::LevelDepth => "level.depth",
+        Query::ArraySize => "array_size",
+        Query::Levels => "num_mipmap_levels",
+        Query::Normalized => "normalized_coords",
+    }
 }

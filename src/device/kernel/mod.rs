@@ -1,6 +1,7 @@
 //! A case's kernel as PTX text, and the data that it reads.
 
 mod fetch;
+pub mod plain;
 mod print;
 pub mod record;
 mod site;

@@ -68,6 +68,9 @@ impl Site {
 impl Program {
     /// `binding` is `Object` or `Reference`.
     pub fn new(case: &Case, binding: Binding) -> Self {
+        if case.fetches.is_empty() {
+            return Self::bare_references(case.textures.len());
+        }
         let sites: Vec<_> = case
             .fetches
             .iter()
@@ -90,21 +93,21 @@ impl Program {
         }
     }
 
-    /// A program that only declares the reference of texture 0, for binds without a launch.
-    pub fn bare_reference() -> Self {
-        let site = Site {
+    /// A program that only declares the references of so many textures, for binds without a launch.
+    pub fn bare_references(count: usize) -> Self {
+        let site = |texture| Site {
             instruction: Instruction::default(),
             shape: Shape::D1,
             mask: Mask::ALL,
             guard: None,
             immediates: [None; _],
             lanes: 1,
-            reference: Some(0),
+            reference: Some(texture),
             loaded: (0, 0),
         };
         Self {
             kernel: Kernel::default(),
-            sites: vec![site],
+            sites: (0..count).map(site).collect(),
             width: 4,
             wide_block: false,
         }

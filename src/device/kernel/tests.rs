@@ -26,7 +26,7 @@ pub fn assemble(ptx: &str, compile: &Compile) {
 #[test]
 #[ignore = "needs ptxas"]
 fn ptxas_accepts_generated_kernels() {
-    let mut programs = HashSet::from([Program::bare_reference()]);
+    let mut programs = HashSet::from([Program::bare_references(1)]);
     for case in random_cases(3, 1500) {
         if case
             .misuse(&Limits::DOCUMENTED)

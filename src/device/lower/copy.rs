@@ -6,7 +6,7 @@ use super::{
     memory::Memory,
 };
 use crate::{
-    case::{Binding, Layout, Memcpy, PeerMemory, Region, Route, Via},
+    case::{Binding, Layout, Memcpy, PeerMemory, Region, Route, Texels, Via},
     device::cuda::{
         abi::*,
         call::{Handle, Host, Null, Value},
@@ -19,7 +19,7 @@ use crate::{
 impl Builder<'_> {
     pub fn copy(&mut self, binding: Binding, step: usize, texture: &Memory, copy: &Memcpy) {
         let (layout, region) = copy.peer_side(&texture.layout);
-        let peer = self.peer(copy, &layout);
+        let peer = self.peer(copy, &layout, copy.peer_texels(&texture.layout));
         let own = (
             encode::copy_side(&texture.layout, &copy.region),
             self.level(texture, copy.region.level),
@@ -86,10 +86,10 @@ impl Builder<'_> {
     }
 
     /// New memory that holds the peer's texels.
-    fn peer(&mut self, copy: &Memcpy, layout: &Layout) -> Memory {
+    fn peer(&mut self, copy: &Memcpy, layout: &Layout, texels: Texels) -> Memory {
         let (bytes, contents) = (
             layout.bytes(),
-            Contents::Texels(copy.filled_as(*layout), None, Memcpy::PEER_TEXELS),
+            Contents::Texels(copy.filled_as(*layout), None, texels),
         );
         let buffer = self.buffer("peer_texels", bytes, contents);
         let (from, is_pinned) = (self.host(buffer), self.list.pinned);

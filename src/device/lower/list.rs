@@ -131,7 +131,7 @@ pub struct Buffer {
     pub contents: Contents,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Contents {
     /// A region, or every level, packed.
     Texels(Layout, Option<Region>, Texels),

@@ -21,7 +21,7 @@ mod target;
 pub use {
     batch::{lists, sequence},
     builder::ALIGNMENT,
-    kept::{Kept, STAGING_BYTES, Variable, variable},
+    kept::{Kept, STAGING_BYTES, Variable},
     list::*,
     target::{NOT_LAUNCHED, Target},
 };

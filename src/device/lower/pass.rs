@@ -62,9 +62,9 @@ impl<'a, 'b> Pass<'a, 'b> {
         program: Option<Program>,
     ) -> Self {
         let launches = program.is_some();
-        let program = Arc::new(program.unwrap_or_else(Program::bare_reference));
+        let program = Arc::new(program.unwrap_or_else(|| Program::bare_references(1)));
         builder.push(Op::Heading(Heading::Pass(binding)));
-        let kernel = (launches || binding == Binding::Reference)
+        let kernel = ((launches && !case.fetches.is_empty()) || binding == Binding::Reference)
             .then(|| builder.keep_aside(Kept::Kernel(program.clone())));
         kernel.inspect(|&(scope, _)| builder.push(Op::Needs(scope)));
         let mut pass = Self {

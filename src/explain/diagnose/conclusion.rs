@@ -9,7 +9,7 @@ use super::{
     spell::{count, series},
 };
 use crate::{
-    case::{Failure, Kernel, Launch},
+    case::{Failure, Kernel, Launch, Step, Via},
     device::judge::{Finding, Kind, Verdict},
     text::only_if,
 };
@@ -107,6 +107,20 @@ impl Diagnosis<'_> {
                 .passing_variants()
                 .any(|variant| variant.kind == Control::SimplerKernel),
         }
+    }
+
+    /// Whether a copy left wrong contents, with no kernel of the case's writing them before.
+    fn is_wrong_copy(&self) -> bool {
+        let by_kernel = |step: &Step| match step {
+            Step::Write { via, .. } => matches!(via, Via::Kernel | Via::Surface),
+            Step::Surface { .. } => step.written().is_some(),
+            _ => false,
+        };
+        self.finding.wrong_words.first().is_some_and(|wrong| {
+            let steps = &self.subject.case.steps;
+            matches!(steps[wrong.step], Step::Copy { .. })
+                && !steps[..wrong.step].iter().any(by_kernel)
+        })
     }
 
     fn note_symptom(&mut self) {
@@ -224,6 +238,10 @@ impl Diagnosis<'_> {
                     "the driver's own bookkeeping fails, with no kernel involved",
                 )
             }
+            _ if is_steady && self.is_wrong_copy() => (
+                Cause::Driver,
+                "the same copy goes wrong every time, and the driver makes the copies",
+            ),
             _ if !self.subject.case.earlier.is_empty() && self.subject.minimized => (
                 Cause::Driver,
                 "it needs earlier calls in the same context, which only the driver remembers",

@@ -11,7 +11,6 @@ pub enum Block {
     Heading(String),
     Text(String),
     List(Vec<String>),
-    Steps(Vec<String>),
     /// The first row is the header.
     Table(Vec<Vec<String>>),
     Code(String),
@@ -45,9 +44,7 @@ pub fn for_terminal(blocks: &[Block]) -> String {
         Block::Title(text) => hanging("", text),
         Block::Heading(text) => format!("\n{}\n", printable(text)),
         Block::Text(text) => hanging("  ", text),
-        Block::List(items) | Block::Steps(items) => {
-            items.iter().map(|item| hanging("  - ", item)).collect()
-        }
+        Block::List(items) => items.iter().map(|item| hanging("  - ", item)).collect(),
         Block::Table(rows) => aligned(rows),
         Block::Code(text) => text
             .lines()

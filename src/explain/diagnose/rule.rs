@@ -8,6 +8,12 @@ use crate::{
 use serde::Serialize;
 use std::fmt;
 
+/// As findings name the members of a resource descriptor.
+#[rustfmt::skip]
+const RESOURCE_FIELDS: [&str; 7] = [
+    "resType", "handle", "format", "numChannels", "width", "height", "pitchInBytes",
+];
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Rule {
     pub id: String,
@@ -40,8 +46,11 @@ impl Rule {
         if let Some(readback) = &finding.readback {
             return Some(Self::new(match readback.binding {
                 _ if readback.field.starts_with("surface.") => "SUR-8",
+                _ if readback.field.starts_with("array.") => "ARR-14",
                 Binding::Reference => "REF-15",
                 _ if readback.field.starts_with("cuTexObject") => "OBJ-10",
+                _ if readback.field.starts_with("view.") => "OBJ-10",
+                _ if RESOURCE_FIELDS.contains(&readback.field.as_str()) => "OBJ-11",
                 _ => "OBJ-9",
             }));
         }
@@ -53,7 +62,13 @@ impl Rule {
             .iter()
             .find(|mismatch| mismatch.outside_documents)?;
         let state = State::before(&subject.case, first.step);
-        let (source, instruction, _) = LaunchModel::new(&state).first_fetch(first.slot);
+        let model = LaunchModel::new(&state);
+        let (source, instruction, _) = model.first_fetch(first.slot);
+        // A minimized case keeps several handles in one instruction only if the failure needs them.
+        let fetch = &subject.case.fetches[model.first_read(first.slot).fetch];
+        if subject.minimized && fetch.textures.len() > 1 {
+            return Some(Self::new("PTX-15"));
+        }
         Some(Self::new(hint.unwrap_or(of_fetch(instruction.op, &source))))
     }
 }

@@ -1,9 +1,8 @@
 //! What an exported program checks: the finding, and no more than the finding's oracle asked.
 
 use crate::{
-    case::{Binding, Bound, Case, Environment, Failure, Precision, Readback, UNWRITTEN},
+    case::{Binding, Case, Environment, Failure, Precision, Readback, State},
     device::{
-        cuda::function::Function,
         isolated::Frequency,
         judge::{Finding, Kind, Mismatch},
         lower::Target,
@@ -12,12 +11,7 @@ use crate::{
     explain::diagnose::Subject,
     model::{Grade, LaunchModel, Profile, deviation, documented},
 };
-use std::collections::BTreeSet;
 
-/// A launch with up to this many results is checked whole.
-const WHOLE_SLOTS: usize = 128;
-/// Of a larger one, this many wrong results and this many others are checked.
-const SAMPLED_SLOTS: usize = 48;
 /// The chance that a program misses an intermittent failure, where it can afford the rounds.
 const MISS: f64 = 1e-6;
 /// Fetches in all the rounds: what is cheap enough to spend anyway, and the most to spend.
@@ -26,17 +20,14 @@ const MOST_FETCHES: usize = 1 << 31;
 const CHEAP_ROUNDS: usize = 1000;
 const MOST_ROUNDS: usize = 2_000_000;
 
-/// A result word, and the ranges of bit patterns that it may have.
-pub struct Expectation {
-    pub slot: usize,
-    pub word: usize,
-    pub ranges: Vec<[u32; 2]>,
-}
-
 #[derive(Clone, Copy)]
 pub struct Checks<'a> {
     pub subject: &'a Subject,
-    finding: Option<&'a Finding>,
+    pub finding: Option<&'a Finding>,
+    /// The subject's case, or a variant that is checked for the same failure.
+    pub case: &'a Case,
+    pub is_control: bool,
+    pub is_intermittent: bool,
 }
 
 impl<'a> Checks<'a> {
@@ -44,6 +35,29 @@ impl<'a> Checks<'a> {
         Self {
             subject,
             finding: subject.finding(),
+            case: &subject.case,
+            is_control: false,
+            is_intermittent: subject.is_intermittent(),
+        }
+    }
+
+    pub fn of_variant(self, case: &'a Case) -> Self {
+        Self { case, ..self }
+    }
+
+    pub fn of_control(self, case: &'a Case) -> Self {
+        Self {
+            case,
+            is_control: true,
+            ..self
+        }
+    }
+
+    pub fn of_test(self) -> Self {
+        Self {
+            case: &self.subject.case,
+            is_control: false,
+            ..self
         }
     }
 
@@ -53,29 +67,29 @@ impl<'a> Checks<'a> {
         let was_run = move |case: &&Case| {
             device.is_none_or(|device| deviation::forbids_launch(case, device).is_none())
         };
-        self.subject.case.earlier.iter().filter(was_run)
-    }
-
-    /// The cases that the program runs, in order.
-    pub fn cases(self) -> impl Iterator<Item = &'a Case> {
-        self.earlier_cases().chain([&self.subject.case])
+        self.case.earlier.iter().filter(was_run)
     }
 
     /// The case that the program runs: through the bindings that the finding needs.
     pub fn case(self) -> Case {
-        let mut case = self.subject.case.clone();
+        let mut case = self.case.clone();
         if self.spreads() && case.launch.repeats == 1 {
             case = again::repeated(&case);
         }
         Case {
-            binding: if let [only] = self.bindings()[..] {
-                only
-            } else {
-                case.binding
-            },
+            binding: self.only_binding().unwrap_or(case.binding),
             earlier: self.earlier_cases().cloned().collect(),
             ..case
         }
+    }
+
+    /// A case as the runtime API can run it, where no finding asks for more.
+    pub fn once_through_objects(self, case: &Case) -> Case {
+        let mut case = case.clone();
+        if self.finding.is_none() && case.bindings().contains(&Binding::Object) {
+            (case.binding, case.launch.repeats) = (Binding::Object, 1);
+        }
+        case
     }
 
     /// Where a steady difference is no finding, only runs on several multiprocessors may show one.
@@ -84,20 +98,25 @@ impl<'a> Checks<'a> {
     }
 
     /// The program gets the kernels that the observed device was given.
-    pub fn target(self, lacking: &[Function]) -> Target {
+    pub fn target(self, fewer_setters: bool) -> Target {
         let device = self.subject.environment.as_ref();
         Target {
             limits: self.subject.oracle.limits,
             capability: device.and_then(Environment::capability).unwrap_or(u32::MAX),
             spreads: self.spreads(),
-            lacking: lacking.into(),
+            lacking: Target::SETTERS
+                .into_iter()
+                .filter(|_| fewer_setters)
+                .collect(),
             ..Target::default()
         }
     }
 
     /// For whoever is about to run the program.
     pub fn warning(self) -> Option<&'static str> {
-        self.cases().find_map(deviation::warning)
+        self.earlier_cases()
+            .chain([self.case])
+            .find_map(deviation::warning)
     }
 
     /// The failed call that is the finding.
@@ -105,38 +124,62 @@ impl<'a> Checks<'a> {
         self.finding?.failure.as_ref()
     }
 
+    /// The getter that answered wrongly, if that is the finding.
+    pub fn wrong_field(self) -> Option<&'a Readback> {
+        self.finding?.readback.as_ref()
+    }
+
     fn kind(self) -> Option<Kind> {
         self.finding.map(|finding| finding.kind)
-    }
-
-    pub fn checks_values(self) -> bool {
-        self.finding
-            .is_none_or(|finding| !finding.mismatches.is_empty())
-    }
-
-    /// Whether the program must outlive a crash or a hang, to report it.
-    pub fn watches_calls(self) -> bool {
-        self.finding.is_none_or(|finding| finding.failure.is_some())
     }
 
     pub fn checks_leaks(self) -> bool {
         self.kind().is_none_or(|kind| kind == Kind::Leak)
     }
 
+    /// Whether any result may start from, or be left at, the bits for "never written".
+    pub fn marks_all_outputs(self) -> bool {
+        let accumulates = self
+            .case
+            .kernel
+            .arithmetic
+            .is_some_and(|math| math.accumulate);
+        self.finding.is_none() || accumulates || self.compares_runs()
+    }
+
+    /// Whether the documents allow the first wrong result, which only differs from another.
+    fn only_disagrees(self) -> bool {
+        let first = self.subject.mismatches().first();
+        self.kind() == Some(Kind::BindingMismatch) && first.is_some_and(|it| !it.outside_documents)
+    }
+
     /// Whether every launch of a step must repeat the first, whatever its binding.
     pub fn compares_runs(self) -> bool {
-        let case = &self.subject.case;
-        let launches = self.bindings().len() * case.launch.repeats as usize;
-        match self.kind() {
+        let launches = self.case.bindings().len() * self.case.launch.repeats as usize;
+        match self.finding {
             None => launches > 1 && !self.depends_on_binds(),
-            Some(Kind::BindingMismatch) => true,
-            Some(_) => self.checks_values() && self.subject.is_intermittent(),
+            Some(finding) => {
+                self.only_disagrees() || (self.is_intermittent && !finding.mismatches.is_empty())
+            }
         }
+    }
+
+    /// Whether the wrong values may be others each time that the failure shows.
+    pub fn has_no_one_value(self) -> bool {
+        let strays = |first: &Mismatch| {
+            let state = State::before(&self.subject.case, first.step);
+            LaunchModel::new(&state)
+                .stray_or_race(first.slot, first.got)
+                .is_some()
+        };
+        self.is_intermittent
+            || self.only_disagrees()
+            || self.subject.mismatches().first().is_some_and(strays)
     }
 
     /// Whether a passing case's references may differ from its objects, as the documents allow.
     fn depends_on_binds(self) -> bool {
-        let case = &self.subject.case;
+        let case = self.case;
         let differs = |step| {
             (0..case.textures.len())
                 .any(|it| deviation::after_binds(&case.binds_before(it, step)).is_some())
@@ -144,36 +187,30 @@ impl<'a> Checks<'a> {
         self.finding.is_none() && case.fetch_steps().any(differs)
     }
 
-    /// The bindings that the finding needs.
-    pub fn bindings(self) -> Vec<Binding> {
-        let needed = self
-            .finding
-            .filter(|finding| finding.kind != Kind::BindingMismatch);
-        let only = needed.and_then(|finding| {
-            let by_getter = finding.readback.as_ref().map(|readback| readback.binding);
-            by_getter
-                .or(finding.wrong_words.first().map(|first| first.binding))
-                .or(finding.mismatches.first().map(|first| first.binding))
-        });
-        only.map_or_else(
-            || self.subject.case.bindings().to_vec(),
-            |binding| vec![binding],
-        )
+    /// The one binding that the program needs, if it needs just one.
+    pub fn only_binding(self) -> Option<Binding> {
+        if let [only] = *self.case.bindings() {
+            return Some(only);
+        }
+        let finding = self.finding.filter(|_| !self.only_disagrees())?;
+        let by_call = finding.failure.as_ref().and_then(Failure::call);
+        (self.wrong_field().map(|it| it.binding))
+            .or(finding.wrong_words.first().map(|first| first.binding))
+            .or(finding.mismatches.first().map(|first| first.binding))
+            .or(by_call
+                .filter(|it| it.starts_with("cuTexObject"))
+                .map(|_| Binding::Object))
     }
 
     /// How often the program runs the case before it gives up on seeing the failure.
     pub fn rounds(self) -> usize {
-        if !self.subject.is_intermittent() {
+        if !self.is_intermittent {
             return 1;
         }
         let case = &self.subject.case;
         let work = case.earlier.iter().chain([case]).map(|case| {
             let launches = case.fetch_steps().count() * case.launch.repeats as usize;
-            let bytes: usize = case
-                .textures
-                .iter()
-                .map(|texture| texture.layout.bytes())
-                .sum();
+            let bytes: usize = case.textures.iter().map(|it| it.layout.bytes()).sum();
             launches * (case.schedule().fetches() + 1000) + bytes
         });
         let work = work.sum::<usize>().max(1);
@@ -187,92 +224,32 @@ impl<'a> Checks<'a> {
     }
 
     /// Whether a getter must return this field as it was set.
-    pub fn checks_field(self, bound: &Bound, field: Readback) -> bool {
-        let with = |got| Readback {
-            got,
-            ..field.clone()
+    pub fn checks_field(self, field: &Readback) -> bool {
+        let Some(bound) = self.case.described(field.step) else {
+            return false;
         };
-        match self.finding {
-            Some(finding) => finding.readback.as_ref().is_some_and(|wrong| {
-                Readback {
-                    set: wrong.set,
-                    ..with(wrong.got)
-                } == *wrong
-            }),
-            None => [0, 1, 16]
-                .into_iter()
-                .filter(|&got| got != field.set)
-                .map(with)
-                .all(|other| {
-                    !documented::allows_readback(bound, &other)
-                        && deviation::explains_readback(bound, &other).is_none()
-                }),
+        if self.finding.is_some() {
+            return self.wrong_field().is_some_and(|wrong| {
+                // Where the test has no view to ask for, the control has one.
+                let stands_in =
+                    self.is_control && wrong.field.starts_with("cu") && field.field == "view.width";
+                wrong.step == field.step && (wrong.field == field.field || stands_in)
+            });
         }
-    }
-
-    /// What the launch of a step must return.
-    pub fn expectations(self, step: usize, model: &LaunchModel) -> Vec<Expectation> {
-        let (count, width) = (model.schedule.slots(), model.schedule.width());
-        let mismatches = self.finding.iter().flat_map(|finding| &finding.mismatches);
-        let wrong: Vec<_> = mismatches
-            .filter(|mismatch| mismatch.step == step)
-            .collect();
-        // An odd stride keeps the sample from falling into step with rows and blocks.
-        let stride = if count <= WHOLE_SLOTS {
-            1
-        } else {
-            count.div_ceil(SAMPLED_SLOTS) | 1
-        };
-        let known = wrong
-            .iter()
-            .map(|mismatch| mismatch.slot)
-            .take(SAMPLED_SLOTS);
-        let slots: BTreeSet<_> = known.chain((0..count).step_by(stride)).collect();
-        // A steady failure shows in the same words each time, and the others only lengthen the table.
-        let is_steady = !wrong.is_empty() && !self.subject.is_intermittent();
-        let mut broken = [!is_steady; 4];
-        for mismatch in wrong.iter().take(SAMPLED_SLOTS) {
-            broken[self.broken_word(model, mismatch).0] = true;
-        }
-        let mut table = Vec::new();
-        for slot in slots {
-            let unwritten = wrong
-                .iter()
-                .any(|it| it.slot == slot && it.got == [UNWRITTEN; 4]);
-            for (word, mut ranges) in self
-                .allowed(model, slot)
-                .into_iter()
-                .take(width)
-                .enumerate()
-            {
-                if unwritten && word == 0 {
-                    ranges = ranges.into_iter().flat_map(without_unwritten).collect();
-                }
-                if broken[word] && ranges != [ANY] && !ranges.is_empty() {
-                    table.push(Expectation { slot, word, ranges });
-                }
-            }
-        }
-        table
-    }
-
-    /// The first word of a wrong result that is not as it should be, and what it should be.
-    pub fn broken_word(self, model: &LaunchModel, mismatch: &Mismatch) -> (usize, Vec<[u32; 2]>) {
-        let mut words = self.allowed(model, mismatch.slot).into_iter().enumerate();
-        let holds =
-            |word: usize, [first, last]: [u32; 2]| (first..=last).contains(&mismatch.got[word]);
-        words
-            .find(|(word, ranges)| !ranges.iter().any(|&range| holds(*word, range)))
-            .unwrap_or_else(|| {
-                let word = (0..4)
-                    .find(|&word| mismatch.got[word] != mismatch.expected[word])
-                    .unwrap_or(0);
-                (word, vec![[mismatch.expected[word]; 2]])
+        let others = [0, 1, 16].into_iter().filter(|&got| got != field.set);
+        others
+            .map(|got| Readback {
+                got,
+                ..field.clone()
+            })
+            .all(|other| {
+                !documented::allows_readback(&bound, &other)
+                    && deviation::explains_readback(&bound, &other).is_none()
             })
     }
 
     /// The ranges of each word of a slot, or none if nothing is asked of it.
-    fn allowed(self, model: &LaunchModel, slot: usize) -> Vec<Vec<[u32; 2]>> {
+    pub fn allowed(self, model: &LaunchModel, slot: usize) -> Vec<Vec<[u32; 2]>> {
         let (subject, answer) = (self.subject, model.answer(slot));
         // A driver that fixes another known deviation, or keeps it, must not fail this program.
         if let Grade::Deviates { deviation, .. } = model.grade(Profile::Documented, slot, answer)
@@ -299,11 +276,7 @@ impl<'a> Checks<'a> {
     fn exactly(self, words: [u32; 4]) -> Vec<Vec<[u32; 2]>> {
         let either_sign = |least: u32| vec![[least, 0x7fff_ffff], [least | 1 << 31, u32::MAX]];
         match (
-            self.subject
-                .case
-                .kernel
-                .arithmetic
-                .map(|math| math.precision),
+            self.case.kernel.arithmetic.map(|math| math.precision),
             words,
         ) {
             (Some(Precision::Single), [0x7fff_ffff, ..]) => vec![either_sign(0x7f80_0001)],
@@ -316,11 +289,3 @@ impl<'a> Checks<'a> {
 }
 
 const ANY: [u32; 2] = [0, u32::MAX];
-
-fn without_unwritten([first, last]: [u32; 2]) -> impl Iterator<Item = [u32; 2]> {
-    let halves = [
-        [first, last.min(UNWRITTEN - 1)],
-        [first.max(UNWRITTEN + 1), last],
-    ];
-    halves.into_iter().filter(|[first, last]| first <= last)
-}

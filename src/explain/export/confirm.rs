@@ -1,20 +1,24 @@
-//! Builds and runs an exported program, to learn whether it fails as the case did.
+//! Runs an exported program, and tells whether it failed as the case did.
 
 use super::{
     checks::Checks,
-    toolchain::{Ending, Language, Obstacle, Toolchain, compile_with_nvcc},
+    script::{Claim, Script},
+    source::{Language, Program, code_name},
+    toolchain::{Ending, Obstacle, Toolchain, compile_with_nvcc},
 };
 use crate::{
-    case::{Environment, Failure},
+    case::{Environment, Failure, ProgramRun},
     device::{
-        cuda::function::Function,
+        cuda::{call::Kind, function::Function},
         driver::{DriverName, code},
     },
-    explain::diagnose::{Bench, Subject},
+    explain::diagnose::Bench,
     model::deviation,
+    random::digest,
+    text::only_if,
 };
 
-const LINES_QUOTED: usize = 12;
+const LINES_KEPT: usize = 12;
 
 /// The driver to run the controls and the program on.
 pub struct Testbed<'a> {
@@ -42,7 +46,7 @@ pub enum Confirmation {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Likeness {
-    /// With the very bits, call or code of the finding.
+    /// With the very values, call or code of the finding.
     Same,
     /// With other wrong values, or in another call.
     Similar,
@@ -52,146 +56,128 @@ pub enum Likeness {
     Passed,
     /// It failed, where the case passed.
     Failed,
-    /// It could not set up, or a signal ended it.
+    /// It could not set up, its control failed, or a signal ended it.
     Undecided,
 }
 
-impl Confirmation {
-    pub fn of(
-        language: Language,
-        source: &str,
-        subject: &Subject,
-        target: Option<&mut Testbed>,
-    ) -> Self {
-        let Some(target) = target else {
-            return Self::NotRun("no driver was at hand".into());
-        };
+impl Testbed<'_> {
+    /// `scripts` are those of the program's test and control.
+    pub fn run(&mut self, program: &Program, scripts: &[&Script], checks: Checks) -> Confirmation {
+        let device = self.bench.environment();
         let mut run = || {
-            let device = target.bench.environment();
-            let mut cases = Checks::new(subject).cases();
+            let mut cases = scripts.iter().flat_map(|script| &script.cases);
             if let Some(reason) = cases.find_map(|case| deviation::forbids_launch(case, &device)) {
                 return Err(reason.into());
             }
-            let executable = match language {
-                Language::C => Toolchain::find(&target.driver)?.compile(source)?,
-                Language::Cuda => compile_with_nvcc(&target.driver, source, "native")?,
+            let source = program.source(&[]);
+            let executable = match program.language {
+                Language::C => Toolchain::find(&self.driver)?.compile(&source)?,
+                Language::Cuda => compile_with_nvcc(&self.driver, &source, "native")?,
             };
-            let failure = subject
-                .finding()
-                .and_then(|finding| finding.failure.as_ref());
-            if failure.is_some_and(faults_device) && !target.bench.spend_fault() {
+            executable.provide(&program.files)?;
+            if checks.failure().is_some_and(faults_device) && !self.bench.spend_fault() {
                 return Err(
                     "it would fault the device, and --max-device-faults allows no more".into(),
                 );
             }
-            target.bench.refresh();
-            executable.run(target.device, &[])
+            self.bench.refresh();
+            executable.run(self.device, &[])
         };
         match run() {
-            Ok(ending) => Self::Ran {
-                on: target.bench.environment(),
-                likeness: likeness(subject, &ending),
+            Ok(ending) => Confirmation::Ran {
+                on: device,
+                likeness: likeness(checks, scripts[0], &ending),
                 ending,
             },
-            Err(obstacle) => Self::NotRun(obstacle),
+            Err(obstacle) => Confirmation::NotRun(obstacle),
+        }
+    }
+}
+
+/// Changes with the program's code, its data and the device, but not with its opening comment.
+fn fingerprint(program: &Program, device: &Environment) -> String {
+    let data = program.files.files().map(|(_, bytes)| digest(&bytes));
+    let all = format!("{}{:?}{device}", program.code, Vec::from_iter(data));
+    format!("{:016x}", digest(all.as_bytes()))
+}
+
+impl Confirmation {
+    /// The stored run of this very program, if there is one.
+    pub fn recorded(
+        runs: &[ProgramRun],
+        program: &Program,
+        script: &Script,
+        checks: Checks,
+    ) -> Option<Self> {
+        let on = checks.subject.environment.clone()?;
+        let own = fingerprint(program, &on);
+        let run = runs.iter().find(|run| run.digest == own)?;
+        let ending = Ending {
+            status: run.status.map(u32::cast_signed),
+            output: run.output.join("\n"),
+        };
+        Some(Self::Ran {
+            on,
+            likeness: likeness(checks, script, &ending),
+            ending,
+        })
+    }
+
+    pub fn record(&self, program: &Program) -> Option<ProgramRun> {
+        let Self::Ran { on, ending, .. } = self else {
+            return None;
+        };
+        Some(ProgramRun {
+            file: program.language.file().into(),
+            digest: fingerprint(program, on),
+            status: ending.status.map(i32::cast_unsigned),
+            output: self.output()?.lines().map(String::from).collect(),
+        })
+    }
+
+    pub fn likeness(&self) -> Option<Likeness> {
+        match self {
+            Self::NotRun(_) => None,
+            Self::Ran { likeness, .. } => Some(*likeness),
         }
     }
 
     /// Whether the program could not set up, because the driver does not support one of these.
     pub fn stopped_at(&self, functions: &[Function]) -> bool {
-        let Self::Ran {
-            ending,
-            likeness: Likeness::Undecided,
-            ..
-        } = self
-        else {
-            return false;
-        };
-        let refusal = format!(" returned {} ", code::NOT_SUPPORTED);
-        let mut refused = ending.output.lines().filter(|line| line.contains(&refusal));
+        let output = self
+            .output()
+            .filter(|_| self.likeness() == Some(Likeness::Undecided));
+        let refusal = code_name(code::NOT_SUPPORTED);
+        let mut refused = output
+            .iter()
+            .flat_map(|it| it.lines())
+            .filter(|it| it.ends_with(&refusal));
         refused.any(|line| functions.iter().any(|it| line.contains(it.name())))
     }
 
-    /// The start of what the program printed, wrong results first.
+    /// The start of what the program printed.
     pub fn output(&self) -> Option<String> {
         let Self::Ran { ending, .. } = self else {
             return None;
         };
-        let is_right = |line: &&str| line.starts_with("right") && ending.status != Some(0);
-        let lines: Vec<_> = ending
-            .output
-            .lines()
-            .filter(|line| !is_right(line))
-            .take(LINES_QUOTED)
-            .collect();
-        (!lines.is_empty()).then(|| lines.join("\n"))
+        Some(Vec::from_iter(ending.output.lines().take(LINES_KEPT)).join("\n"))
     }
 
     pub fn name(&self) -> &'static str {
-        match self {
-            Self::NotRun(_) => "not-run",
-            Self::Ran { likeness, .. } => match likeness {
-                Likeness::Same => "failed-the-same-way",
-                Likeness::Similar | Likeness::Failed => "failed-otherwise",
-                Likeness::Missed | Likeness::Passed => "passed",
-                Likeness::Undecided => "undecided",
-            },
+        match self.likeness() {
+            None => "not-run",
+            Some(Likeness::Same) => "failed-the-same-way",
+            Some(Likeness::Similar | Likeness::Failed) => "failed-otherwise",
+            Some(Likeness::Missed | Likeness::Passed) => "passed",
+            Some(Likeness::Undecided) => "undecided",
         }
     }
-}
 
-pub fn likeness(subject: &Subject, ending: &Ending) -> Likeness {
-    let finding = match (ending.status, subject.finding()) {
-        (Some(0), None) => return Likeness::Passed,
-        (Some(0), Some(_)) => return Likeness::Missed,
-        (Some(1), None) => return Likeness::Failed,
-        (Some(1), Some(finding)) => finding,
-        _ => return Likeness::Undecided,
-    };
-    let printed = |lead: &str, part: &str| {
-        ending
-            .output
-            .lines()
-            .any(|line| line.starts_with(lead) && line.contains(part))
-    };
-    let same = match (&finding.failure, &finding.readback) {
-        (Some(Failure::Error { code, .. }), _) => printed("FAIL", &format!(" returned {code} ")),
-        (Some(Failure::Crash { call }), _) => printed("CRASH", call),
-        (Some(Failure::Hang { .. }), _) => printed("HANG", ""),
-        (Some(_), _) => printed("WRONG", "free memory"),
-        (_, Some(readback)) => printed("WRONG", &readback.field),
-        // Wrong values that come and go have no bits to match.
-        _ if subject.is_intermittent() => printed("WRONG", ""),
-        _ if let Some(first) = finding.wrong_words.first() => printed(
-            "WRONG",
-            &format!("observed {:08x}. {}", first.got, first.place),
-        ),
-        _ => finding.mismatches.iter().any(|it| {
-            it.got.iter().any(|word| {
-                let (result, observed) = (
-                    format!(", result {}, ", it.slot),
-                    format!("observed {word:08x}"),
-                );
-                ending.output.lines().any(|line| {
-                    line.starts_with("WRONG") && line.contains(&result) && line.contains(&observed)
-                })
-            })
-        }),
-    };
-    if same {
-        Likeness::Same
-    } else {
-        Likeness::Similar
-    }
-}
-
-impl Confirmation {
-    /// How the run of the program in `file` went.
-    pub fn said_of(&self, file: &str) -> String {
+    /// How the run of a program went.
+    pub fn said_of(&self, program: &Program) -> String {
+        let file = program.language.file();
         let (on, ending, likeness) = match self {
-            Self::NotRun(obstacle) => {
-                return format!("{file} was not run: {}.", obstacle.reason);
-            }
+            Self::NotRun(obstacle) => return format!("{file} was not run: {}.", obstacle.reason),
             Self::Ran {
                 on,
                 ending,
@@ -206,9 +192,78 @@ impl Confirmation {
             Likeness::Failed => "It failed, although the case did not",
             Likeness::Undecided => "It did not finish its check",
         };
-        let status = ending.status.map_or("ended by a signal".into(), |status| {
+        let status = (ending.status).map_or("ended by a signal".into(), |status| {
             format!("exit status {status}")
         });
-        format!("{file} was compiled and run on {on}. {result} ({status}).")
+        let control = only_if(
+            program.has_control && *likeness != Likeness::Undecided,
+            ", and its control passed",
+        );
+        format!("{file} was compiled and run on {on}. {result} ({status}){control}.")
+    }
+}
+
+fn likeness(checks: Checks, script: &Script, ending: &Ending) -> Likeness {
+    let finding = match (ending.status, checks.finding) {
+        (Some(0), None) => return Likeness::Passed,
+        (Some(0), Some(_)) => return Likeness::Missed,
+        (Some(1), None) => return Likeness::Failed,
+        (Some(1), Some(finding)) => finding,
+        _ => return Likeness::Undecided,
+    };
+    // A short program prints its values without saying which are wrong.
+    let of_test = ending
+        .output
+        .rsplit("Test:\n")
+        .next()
+        .unwrap_or_default()
+        .lines();
+    let wrong = of_test.filter(|it| !it.starts_with("right"));
+    let wrong: Vec<_> = wrong.map(|it| it.trim_start_matches("WRONG ")).collect();
+    let printed = |start: &str, end: &str| {
+        wrong
+            .iter()
+            .any(|it| it.starts_with(start) && it.ends_with(end))
+    };
+    // A program prints ten digits, which tell any two 32-bit numbers apart.
+    let showed = |what: &str, value: f64| {
+        let numbers = wrong.iter().filter(|it| it.starts_with(what));
+        let mut numbers = numbers.filter_map(|it| it.rsplit(' ').next()?.parse::<f64>().ok());
+        let rounded = format!("{value:.9e}").parse::<f64>().unwrap_or(value);
+        numbers.any(|it| it == rounded || (it.is_nan() && value.is_nan()))
+    };
+    let is_shown = |claim: &Claim| match *claim {
+        Claim::Value(_, ref it) => it
+            .observed
+            .is_some_and(|bits| showed(&it.what, it.element.value(bits))),
+        Claim::Field {
+            ref name,
+            set,
+            got: (_, member),
+            observed: Some(bits),
+        } => match member.map(|it| it.kind) {
+            _ if set.slot.is_some() || name.starts_with("cu") => !wrong.is_empty(),
+            Some(Kind::Float) => showed(name, f32::from_bits(bits as u32).into()),
+            _ => showed(name, bits as f64),
+        },
+        Claim::Field { .. } | Claim::Steady(_) | Claim::NoLeak(_) => false,
+    };
+    let same = match &finding.failure {
+        // The program takes any code of a device fault for its bug, and otherwise only the finding's.
+        Some(failure @ Failure::Error { code, .. }) if faults_device(failure) => {
+            let name = code_name(*code);
+            printed("", if name.starts_with("CUDA") { &name } else { "" })
+        }
+        Some(Failure::Error { .. }) => !wrong.is_empty(),
+        Some(Failure::Crash { call }) => printed(call, "it crashed"),
+        Some(Failure::Hang { .. }) => printed("", "it hung"),
+        Some(_) => printed("free memory", ""),
+        None if checks.has_no_one_value() => !wrong.is_empty(),
+        None => script.checks().any(|check| is_shown(&check.claim)),
+    };
+    if same {
+        Likeness::Same
+    } else {
+        Likeness::Similar
     }
 }

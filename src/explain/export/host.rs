@@ -1,9 +1,10 @@
 //! The machine that a report comes from.
 
+use crate::case::ExportFacts;
 use std::fs;
 
 /// What a report says of the machine that texfuzz runs on.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Host {
     pub system: Option<String>,
     pub kernel: Option<String>,
@@ -22,6 +23,16 @@ impl Host {
             system: system
                 .map(|name| format!("{}, {}", name.trim_matches('"'), std::env::consts::ARCH)),
             kernel: kernel_setting("osrelease").map(|release| format!("Linux {release}")),
+            ..Self::default()
+        }
+    }
+
+    /// The machine of an earlier export.
+    pub fn recorded(facts: &ExportFacts) -> Self {
+        let known = |text: &String| Some(text.clone()).filter(|it| !it.is_empty());
+        Self {
+            system: known(&facts.system),
+            kernel: known(&facts.kernel),
             ..Self::default()
         }
     }

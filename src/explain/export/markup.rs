@@ -45,10 +45,6 @@ pub fn markdown(blocks: &[Block]) -> String {
             .iter()
             .map(|item| format!("- {}\n", markdown_text(item)))
             .collect(),
-        Block::Steps(items) => (1..)
-            .zip(items)
-            .map(|(number, item)| format!("{number}. {}\n", markdown_text(item)))
-            .collect(),
         Block::Table(rows) => {
             let rule = format!("|{}\n", "---|".repeat(rows[0].len()));
             [row(&rows[0]), rule]
@@ -90,7 +86,6 @@ pub fn html(blocks: &[Block]) -> String {
         Block::Heading(text) => element("h2", text),
         Block::Text(text) => element("p", text),
         Block::List(items) => format!("<ul>{}</ul>", each("li", items)),
-        Block::Steps(items) => format!("<ol>{}</ol>", each("li", items)),
         Block::Table(rows) => {
             let body: String = rows[1..]
                 .iter()

@@ -1,6 +1,7 @@
 //! Compiles an exported program with the system's C compiler or with nvcc, and runs it.
 
-use crate::device::driver::DriverName;
+use super::source::Language;
+use crate::{case::DataFiles, device::driver::DriverName};
 use std::{
     env,
     ffi::OsString,
@@ -37,21 +38,6 @@ fn because<E: ToString>(reason: &'static str) -> impl Fn(E) -> Obstacle {
     move |detail| Obstacle {
         reason,
         detail: detail.to_string(),
-    }
-}
-
-#[derive(Clone, Copy)]
-pub enum Language {
-    C,
-    Cuda,
-}
-
-impl Language {
-    pub const fn file(self) -> &'static str {
-        match self {
-            Self::C => "repro.c",
-            Self::Cuda => "repro.cu",
-        }
     }
 }
 
@@ -216,6 +202,14 @@ pub struct Ending {
 }
 
 impl Executable {
+    /// Puts the files that the program reads beside it.
+    pub fn provide(&self, files: &DataFiles) -> Result<(), Obstacle> {
+        let mut files = files.files();
+        let written =
+            files.try_for_each(|(name, bytes)| fs::write(self.folder.path().join(name), bytes));
+        written.map_err(because(NO_ROOM))
+    }
+
     pub fn run(&self, device: u32, variables: &[(&str, &str)]) -> Result<Ending, Obstacle> {
         self.wait_for(device, variables)
             .map_err(because("it did not start"))
@@ -225,6 +219,7 @@ impl Executable {
         let file = |name: &str| self.folder.path().join(name);
         let mut child = Command::new(file("repro"))
             .arg(device.to_string())
+            .current_dir(&self.folder)
             .envs(variables.iter().copied())
             .envs(
                 self.libraries

@@ -6,7 +6,7 @@ pub const DEFINITION: Definition = Definition {
     rule: "CPY-2",
     culprit: Culprit::Driver,
     fix: "give the device memory a height of 1, and the distance between layers as its pitch",
-    seen_on: &[("H100", "580.178.04")],
+    seen_on: &[("H100", "580.178.04"), ("H200", "580.178.04")],
     case: include_str!("../../../crash-repros/copy-ignores-height.toml"),
     symptom: Symptom::Copy(ignore_height),
 };

@@ -6,7 +6,7 @@ pub const DEFINITION: Definition = Definition {
     rule: "ARR-12",
     culprit: Culprit::Driver,
     fix: "start the copy less than 64 KiB into the row, such as by copying whole rows",
-    seen_on: &[("H100", "580.178.04")],
+    seen_on: &[("H100", "580.178.04"), ("H200", "580.178.04")],
     case: include_str!("../../../crash-repros/copy-loses-offset.toml"),
     symptom: Symptom::Copy(lose_offsets),
 };

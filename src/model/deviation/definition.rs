@@ -14,7 +14,7 @@ pub struct Definition {
     pub fix: &'static str,
     /// Each device and driver that has shown it.
     pub seen_on: &'static [(&'static str, &'static str)],
-    /// The text of its smallest case, recorded on the first of those.
+    /// The text of its smallest case, recorded on one of those.
     pub case: &'static str,
     pub symptom: Symptom,
 }

@@ -7,7 +7,7 @@ pub const DEFINITION: Definition = Definition {
     rule: "ARR-13",
     culprit: Culprit::Driver,
     fix: "make the texture over the whole mipmapped array, and choose the level with a view or in the fetch",
-    seen_on: &[("H100", "580.178.04")],
+    seen_on: &[("H100", "580.178.04"), ("H200", "580.178.04")],
     case: include_str!("../../../crash-repros/level-misplaces-layers.toml"),
     symptom: Symptom::Strays(leaves_first_layer),
 };

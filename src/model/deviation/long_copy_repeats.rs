@@ -6,7 +6,7 @@ pub const DEFINITION: Definition = Definition {
     rule: "CPY-1",
     culprit: Culprit::Driver,
     fix: "copy at most 32 KiB at a time, or keep both starts and the pitch multiples of 4 bytes",
-    seen_on: &[("H100", "580.178.04")],
+    seen_on: &[("H100", "580.178.04"), ("H200", "580.178.04")],
     case: include_str!("../../../crash-repros/long-copy-repeats.toml"),
     symptom: Symptom::Copy(repeat),
 };

@@ -4,11 +4,11 @@ use crate::case::{Address, Instruction, Op, Point, Resource, Source};
 use crate::model::documented::Unit;
 
 pub const DEFINITION: Definition = Definition {
-    summary: "under mirror mode on the widest textures, an offset or anisotropic probe cannot carry a fetch past the end of the period",
+    summary: "under mirror mode on the widest textures, an offset cannot carry a fetch past the end of the period",
     rule: "PTX-3",
     culprit: Culprit::Driver,
     fix: "add the offset to the coordinate, or keep the texture under 131,065 texels wide",
-    seen_on: &[("H100", "580.178.04")],
+    seen_on: &[("H100", "580.178.04"), ("H200", "580.178.04")],
     case: include_str!("../../../crash-repros/mirror-offset-saturates.toml"),
     symptom: Symptom::Fetch {
         applies: may_saturate,

@@ -6,7 +6,7 @@ pub const DEFINITION: Definition = Definition {
     rule: "PTX-10",
     culprit: Culprit::Compiler,
     fix: "pass the figure to the kernel as a parameter",
-    seen_on: &[("H100", "580.178.04")],
+    seen_on: &[("H100", "580.178.04"), ("H200", "580.178.04")],
     case: include_str!("../../../crash-repros/query-not-found.toml"),
     symptom: Symptom::Refusal {
         calls: &["cuModuleGetFunction", "cuKernelGetFunction"],

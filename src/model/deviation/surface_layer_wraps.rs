@@ -3,7 +3,7 @@ use crate::case::{Case, Step};
 
 pub const DEFINITION: Definition = Definition {
     summary: "a surface access keeps only the low 16 bits of its layer index, so layer 65,536 acts as layer 0",
-    rule: "SUR-3",
+    rule: "SUR-9",
     culprit: Culprit::Compiler,
     fix: "limit the layer to 65,535 before the access",
     seen_on: &[("H200", "580.178.04")],

@@ -7,7 +7,7 @@ pub const DEFINITION: Definition = Definition {
     rule: "FLT-2",
     culprit: Culprit::Driver,
     fix: "set the address mode of y (addressMode[1]) to clamp on 1D arrays",
-    seen_on: &[("H100", "580.178.04")],
+    seen_on: &[("H100", "580.178.04"), ("H200", "580.178.04")],
     case: include_str!("../../../crash-repros/unused-axis-border.toml"),
     symptom: Symptom::Fetch {
         applies: |source, instruction| {

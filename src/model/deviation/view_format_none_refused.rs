@@ -6,7 +6,7 @@ pub const DEFINITION: Definition = Definition {
     rule: "VIEW-2",
     culprit: Culprit::Driver,
     fix: "name a view format of the same texel size, or drop the view",
-    seen_on: &[("H100", "580.178.04")],
+    seen_on: &[("H100", "580.178.04"), ("H200", "580.178.04")],
     case: include_str!("../../../crash-repros/view-format-none-refused.toml"),
     symptom: Symptom::Refusal {
         calls: &["cuTexObjectCreate"],
@@ -15,7 +15,8 @@ pub const DEFINITION: Definition = Definition {
     },
 };
 
-/// A plain format has a code of its own for views, which is sent instead.
+/// A plain format has a code of its own for views, which is sent unless the case asks for `NONE`.
 fn names_no_format(texture: &Texture) -> bool {
-    !texture.layout.format.is_plain() && texture.view.is_some_and(|view| view.format.is_none())
+    let has_code = texture.layout.format.is_plain();
+    (texture.view).is_some_and(|view| view.sends_none() || (!has_code && view.format.is_none()))
 }

@@ -121,6 +121,7 @@ fn choose(choices: &mut Choices, layout: &Layout) -> Option<Memcpy> {
         (*origin, *size) = span(choices, *size);
     }
     let mut peer = Peer {
+        counted: false,
         memory: choices.feature(&PEERS),
         shape: match (choices.chance(128), choices.pick(Shape::ALL)) {
             (true, any) => any,

@@ -183,6 +183,7 @@ fn view(choices: &mut Choices, layout: &mut Layout) -> Option<View> {
         [first, count - 1 - scaled(byte & 0xf0, count - first) / 2]
     };
     Some(View {
+        unnamed: false,
         format,
         levels: range(layout.levels),
         layers: range(layout.layers),

@@ -113,6 +113,7 @@ pub fn file_of(device: &Isolated, case: &Case, outcome: &Outcome) -> CaseFile {
     };
     CaseFile {
         reported: None,
+        export: None,
         case: case.clone(),
         observed: Some(device.observed(outcome)),
         finding: outcome.finding().map(facts),

@@ -4,7 +4,7 @@ use super::log::{Descriptors, Moment, Obstacle, Record, VERSIONS, Version};
 use crate::{
     case::{
         Allocator, Binding, Case, Fetch, Instruction, Layout, Limits, Op, Pattern, Point, Points,
-        Resource, Texels, Texture,
+        Resource, Texels, Texture, View,
     },
     device::cuda::{abi::*, code, decode},
 };
@@ -103,7 +103,10 @@ pub fn decoded(given: &Descriptors) -> Result<Case, String> {
             pattern: Pattern::Ramp,
             seed: 0,
         },
-        view: view.transpose()?,
+        view: view.transpose()?.map(|view| View {
+            unnamed: view.format.is_none(),
+            ..view
+        }),
         sampler: decode::sampler(&given.sampler).ok_or(format!(
             "the address modes {address:?} or the filters {filter} and {mip_filter} are not CUDA's. \
              Fix: zero the texture descriptor before filling it in"

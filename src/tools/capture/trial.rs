@@ -75,7 +75,9 @@ impl Trials {
         let has_it = self.has(used, deviation);
         problem.message += &match has_it {
             Some(true) => ". This driver has the deviation".into(),
-            Some(false) => format!(". This driver does not have the deviation, but {seen_on} does"),
+            Some(false) => {
+                format!(". This driver does not have the deviation, which was seen on {seen_on}")
+            }
             None => {
                 format!(". The deviation was seen on {seen_on}, and this driver could not be tried")
             }

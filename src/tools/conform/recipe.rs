@@ -229,6 +229,7 @@ impl Recipe {
         };
         let range = |extra, count: u32| [u32::from(self.has(extra) && count > 1), count - 1];
         View {
+            unnamed: false,
             format,
             levels: range("view-levels", layout.levels),
             layers: range("view-layers", layout.layers),

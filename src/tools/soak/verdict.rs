@@ -70,6 +70,7 @@ impl SoakRun {
         });
         Some(CaseFile {
             reported: None,
+            export: None,
             case,
             observed: Some(Observed {
                 environment: self.info.environment.clone(),

@@ -1,9 +1,10 @@
 //! Exported programs, compiled and run.
 
+use super::whole_program;
 use crate::{
     case::{
-        Allocator, Case, CaseFile, Environment, Limits, Named, Observed, Options, Pattern, Points,
-        Words,
+        Allocator, Case, CaseFile, DataFiles, Environment, Limits, Named, Observed, Options,
+        Pattern, Recipe, Step, SurfaceOp, Words,
     },
     device::{
         driver::DriverName,
@@ -15,7 +16,9 @@ use crate::{
             tests::{Simulated, named},
         },
         export::{
-            c,
+            checks::Checks,
+            draft::Draft,
+            source::Program,
             toolchain::{Executable, Toolchain},
         },
     },
@@ -26,7 +29,7 @@ use crate::{
 const STRICT: &[&str] = &["-Wall", "-Werror"];
 
 /// `libsim_driver.so`, which `cargo build --example sim_driver` leaves beside the test binaries.
-fn simulator_library() -> DriverName {
+pub(super) fn simulator_library() -> DriverName {
     let executable = std::env::current_exe().unwrap();
     DriverName::Path(
         executable
@@ -37,16 +40,21 @@ fn simulator_library() -> DriverName {
     )
 }
 
-fn compile(driver: &DriverName, source: &str) -> Executable {
+fn compile_headed(driver: &DriverName, program: &Program, heading: &[String]) -> Executable {
     let mut toolchain = Toolchain::find(driver).unwrap();
     toolchain.flags = STRICT;
-    toolchain
-        .compile(source)
-        .unwrap_or_else(|error| panic!("{}: {}", error.reason, error.detail))
+    let built = toolchain.compile(&program.source(heading));
+    let built = built.unwrap_or_else(|error| panic!("{}: {}", error.reason, error.detail));
+    built.provide(&program.files).unwrap();
+    built
+}
+
+pub(super) fn compile(driver: &DriverName, program: &Program) -> Executable {
+    compile_headed(driver, program, &[])
 }
 
 /// Generated cases that pass on the simulator, each with Hopper's bits as its oracle.
-fn passing_cases(seed: u64, count: usize) -> Vec<Subject> {
+pub(super) fn passing_cases(seed: u64, count: usize) -> Vec<Subject> {
     passing_among(testing::random_cases(seed, usize::MAX), count)
 }
 
@@ -73,8 +81,9 @@ fn passing_among(cases: impl Iterator<Item = Case>, count: usize) -> Vec<Subject
 fn assert_all_pass(driver: &DriverName, subjects: &[Subject]) {
     let threads = std::thread::available_parallelism().map_or(1, |count| count.get().min(8));
     let check = |subject: &Subject| {
-        let source = c::reproducer(subject, &[], &[]).source;
-        let ending = compile(driver, &source).run(0, &[]).unwrap();
+        let ending = compile(driver, &whole_program(subject))
+            .run(0, &[])
+            .unwrap();
         assert_eq!(
             ending.status,
             Some(0),
@@ -116,7 +125,13 @@ fn cuda_h_any_case_can_run_earlier() {
 
 /// The simulator's log, without the calls that open a device.
 fn logged_calls(log: &std::path::Path) -> Vec<String> {
-    let opens = ["cuInit", "cuDriver", "cuDevice", "cuCtxSetCurrent"];
+    let opens = [
+        "cuInit",
+        "cuDriver",
+        "cuDevice",
+        "cuCtxSetCurrent",
+        "cuMemGetAllocationGranularity",
+    ];
     let text = std::fs::read_to_string(log).unwrap();
     std::fs::remove_file(log).unwrap();
     let calls = text
@@ -159,10 +174,7 @@ fn cuda_h_a_program_makes_the_calls_that_the_run_made() {
         assert!(replay.output().unwrap().status.success());
         let mut run = logged_calls(&log);
 
-        let program = compile(
-            &simulator_library(),
-            &c::reproducer(&subject, &[], &[]).source,
-        );
+        let program = compile(&simulator_library(), &whole_program(&subject));
         program
             .run(0, &[("TEXFUZZ_SIM_LOG", log.to_str().unwrap())])
             .unwrap();
@@ -181,31 +193,90 @@ fn cuda_h_a_program_makes_the_calls_that_the_run_made() {
 }
 
 #[test]
-fn a_single_fetch_is_a_short_program() {
-    let mut file = named("unused-axis-border");
-    file.case.fetches[0].points = Points::List(vec![file.case.fetches[0].point(1)]);
-    file.case.options = Options::PLAIN;
-    let source = c::reproducer(&Subject::predicted(&file.case, None), &[], &[]).source;
-    assert!(source.lines().count() <= 118, "{source}");
+fn millions_of_texels_and_points_stay_short() {
+    let subject = Subject::predicted(&named("strided-read").case, None);
+    let code = whole_program(&subject).code;
+    assert!(code.len() < 24_000, "{code}");
+}
+
+/// Those of the subjects that a plain kernel can run must pass with it too.
+fn assert_plain_kernels_pass(driver: &DriverName, subjects: &[Subject]) {
+    let (files, mut kinds) = (DataFiles::default(), std::collections::BTreeSet::new());
+    let recipe = Recipe {
+        plain_kernel: true,
+        ..Recipe::default()
+    };
+    for subject in subjects {
+        let subject = &mut subject.clone();
+        for step in &mut subject.case.steps {
+            if let Step::Surface { surface, .. } = step {
+                surface.accesses.truncate(3);
+            }
+        }
+        // NVIDIA's driver refuses whole modules for some queries of a surface.
+        let queries = |step: &Step| matches!(step, Step::Surface { surface, .. } if surface.instruction.op == SurfaceOp::Query);
+        if *driver == DriverName::Cuda && subject.case.steps.iter().any(queries) {
+            continue;
+        }
+        let Some(draft) = Draft::new(Checks::new(subject), recipe.clone(), &files) else {
+            continue;
+        };
+        let words = draft
+            .program
+            .modules
+            .iter()
+            .flat_map(|ptx| ptx.split([' ', '\n']));
+        let opcodes = words.filter(|it| {
+            ["tex.", "tld4.", "txq.", "suld.", "sust.", "sured.", "suq."]
+                .iter()
+                .any(|own| it.starts_with(own))
+        });
+        let opcodes: Vec<_> = opcodes
+            .map(|it| it.split('.').take(2).collect::<Vec<_>>().join("."))
+            .collect();
+        if opcodes
+            .into_iter()
+            .filter(|it| kinds.insert(it.clone()))
+            .count()
+            > 0
+        {
+            let ending = compile(driver, &draft.program).run(0, &[]).unwrap();
+            assert_eq!(
+                ending.status,
+                Some(0),
+                "{}\n{}",
+                ending.output,
+                draft.program.code
+            );
+        }
+    }
+    for kind in [
+        "tex.2d",
+        "tex.level",
+        "tex.grad",
+        "tld4.r",
+        "suld.b",
+        "sust.b",
+    ] {
+        assert!(kinds.contains(kind), "no {kind} among {kinds:?}");
+    }
 }
 
 #[test]
-fn millions_of_texels_and_points_stay_short() {
-    let source = c::reproducer(
-        &Subject::predicted(&named("strided-read").case, None),
-        &[],
-        &[],
-    )
-    .source;
-    assert!(source.len() < 24_000, "{source}");
+#[ignore = "needs cuda.h"]
+fn cuda_h_plain_kernels_give_the_results_of_the_batch_kernel() {
+    assert_plain_kernels_pass(&simulator_library(), &passing_cases(2, 1500));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn gpu_plain_kernels_give_the_results_of_the_batch_kernel() {
+    assert_plain_kernels_pass(&DriverName::Cuda, &passing_cases(2, 1500));
 }
 
 /// The exit status of a subject's program on the simulator, with these faults planted.
 fn status(subject: &Subject, faults: &str) -> Option<i32> {
-    let program = compile(
-        &simulator_library(),
-        &c::reproducer(subject, &[], &[]).source,
-    );
+    let program = compile(&simulator_library(), &whole_program(subject));
     program
         .run(0, &[("TEXFUZZ_SIM_FAULT", faults)])
         .unwrap()
@@ -269,10 +340,7 @@ fn cuda_h_a_title_stays_a_comment() {
         "**// \\",
     ]
     .map(String::from);
-    let program = compile(
-        &simulator_library(),
-        &c::reproducer(&subject, &titles, &[]).source,
-    );
+    let program = compile_headed(&simulator_library(), &whole_program(&subject), &titles);
     assert_eq!(program.run(0, &[]).unwrap().status, Some(0));
 }
 

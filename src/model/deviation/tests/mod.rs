@@ -4,7 +4,7 @@ mod rebinds;
 
 use super::*;
 use crate::case::{
-    Address, CaseFile, Environment, Observation, Op, Query, Run, Shape, Texels, UNWRITTEN, Words,
+    Address, CaseFile, Environment, Observation, Op, Pattern, Query, Run, Shape, UNWRITTEN, Words,
 };
 use crate::device::judge::{Oracle, Verdict};
 use crate::model::{Profile, documented::citation};
@@ -42,8 +42,10 @@ fn each_deviation_has_a_case_from_hardware_and_a_section_in_the_manual() {
         assert!(citation(rule).is_some(), "{deviation}");
         let CaseFile { case, observed, .. } = recorded(deviation);
         let observed = observed.unwrap();
-        let (recorded_on, (device, driver)) = (&observed.environment, seen_on[0]);
-        assert!(recorded_on.device.contains(device) && recorded_on.driver == driver);
+        let recorded_on = &observed.environment;
+        let is_listed =
+            |it: &(&str, &str)| recorded_on.device.contains(it.0) && recorded_on.driver == it.1;
+        assert!(seen_on.iter().any(is_listed), "{deviation}");
         assert!(!recorded_on.simulated, "{deviation}");
         let verdict = |asked| {
             Oracle::for_recording(asked, &observed.environment)
@@ -79,14 +81,17 @@ fn another_value_under_the_same_conditions_is_a_finding() {
                 *code = 999;
             } else if let Some(readback) = observation.readbacks.first_mut() {
                 readback.got = 12345;
-            } else if [Deviation::CopyIgnoresHeight, Deviation::LongCopyRepeats]
-                .contains(&deviation)
-            {
-                observation.dumps[0].words = Words::All(vec![0; 4]);
+            } else if let Some(dump) = observation.dumps.first_mut() {
+                dump.words = Words::All(vec![12345; 4]);
             } else if let Words::All(words) = &mut observation.runs.last_mut().unwrap().words {
-                // Its first result is already wrong, and its second is right.
-                let overwritten = deviation == Deviation::GradientOverwritesLanes;
-                words[if overwritten { 4 } else { 0 }] ^= 1 << 29;
+                let word = match deviation {
+                    // Its first result is already wrong, and its second is right.
+                    Deviation::GradientOverwritesLanes => 4,
+                    // Any value may stray into the channel that the format has.
+                    Deviation::LevelMisplacesLayers => 1,
+                    _ => 0,
+                };
+                words[word] ^= 1 << 29;
             }
         });
         assert!(verdict.finding().is_some(), "{deviation}: {verdict:?}");
@@ -153,8 +158,7 @@ fn the_same_value_without_the_conditions_is_a_finding() {
         (Deviation::PitchNotReadBack, |case| {
             let texture = &mut case.textures[0];
             texture.layout.extent[1] = 2;
-            texture.texels =
-                Texels::Bytes(texture.texels.bytes(&texture.layout, None).repeat(2).into());
+            texture.texels = Pattern::Zero.texels(0);
         }),
         (Deviation::QueryNotFound, |case| {
             case.fetches[0].instruction.query = Query::Width

@@ -1,8 +1,11 @@
 //! C source text: indented lines, and literals that keep foreign text inert.
 
-use crate::case::{Float, printable};
+use crate::{
+    case::{Float, printable},
+    device::cuda::code,
+};
 
-const COLUMNS: usize = 110;
+pub const COLUMNS: usize = 120;
 
 #[derive(Default)]
 pub struct Code {
@@ -20,13 +23,6 @@ macro_rules! put {
 pub(super) use put;
 
 impl Code {
-    pub fn inside_braces() -> Self {
-        Self {
-            text: String::new(),
-            depth: 1,
-        }
-    }
-
     /// Braces at either end of a line set the indentation.
     pub fn line(&mut self, line: &str) {
         self.depth -= usize::from(line.starts_with('}'));
@@ -40,42 +36,19 @@ impl Code {
         self.text.push('\n');
         self.depth += usize::from(line.ends_with('{'));
     }
-
-    /// Puts a routine statement on the last line, if that is one of its `kind` and has room.
-    pub fn join(&mut self, kind: impl Fn(&str) -> bool, statement: &str) {
-        let last = self.text.lines().next_back().unwrap_or_default();
-        if kind(last) && last.len() + statement.len() + 2 <= COLUMNS {
-            self.text.pop();
-            self.text += &format!("  {statement}\n");
-        } else {
-            self.line(statement);
-        }
-    }
-
-    /// Opens a loop, unless its body runs once. The counter is `i`.
-    pub fn repeat(&mut self, times: u32) {
-        if times != 1 {
-            put!(self, "for (size_t i = 0; i < {times}; i++) {{");
-        }
-    }
-
-    pub fn end_repeat(&mut self, times: u32) {
-        if times != 1 {
-            self.line("}");
-        }
-    }
 }
 
-/// The space after the last comma that fits and lies outside strings, if the line is too long.
+/// The space at which to break a line that is too long: after the last comma that fits, or else
+/// after an operator. None lies inside a string.
 fn break_point(line: &str, room: usize) -> Option<usize> {
-    let (mut quoted, mut found) = (false, None);
-    for (index, pair) in line.as_bytes().get(..room + 1)?.windows(2).enumerate() {
+    let mut quoted = false;
+    let pairs = line.as_bytes().get(..room + 1)?.windows(2).enumerate();
+    let spaces = pairs.filter_map(|(index, pair)| {
         quoted ^= pair[0] == b'"';
-        if pair == b", " && !quoted {
-            found = Some(index + 1);
-        }
-    }
-    found
+        (pair[1] == b' ' && !quoted && b",:|&".contains(&pair[0]))
+            .then_some((pair[0] == b',', index + 1))
+    });
+    spaces.max().map(|(_, index)| index)
 }
 
 /// Text that cannot end its comment, start another, or form a trigraph.
@@ -115,6 +88,23 @@ pub fn word(bits: u32) -> String {
         bits.to_string()
     } else {
         format!("{bits:#010x}")
+    }
+}
+
+pub fn signed(bits: u32) -> String {
+    match bits.cast_signed() {
+        // C reads -2147483648 as the negation of a `long`.
+        i32::MIN => "INT32_MIN".into(),
+        other => other.to_string(),
+    }
+}
+
+/// A `CUresult` by its name in `cuda.h`, or as a number if texfuzz knows none.
+pub fn code_name(result: u32) -> String {
+    let described = code::describe(result);
+    match described.split(['(', ')']).nth(1) {
+        _ if result == code::SUCCESS => "CUDA_SUCCESS".into(),
+        name => name.unwrap_or(&described).into(),
     }
 }
 
