@@ -151,9 +151,10 @@ fn the_page_says_where_when_and_how_often_each_finding_was_seen() {
 fn text_from_files_stays_text() {
     const MARKUP: &str = "<img src=x onerror=alert(1)>";
     let folder = Folder::new();
-    let case = fs::read_to_string(in_repository("crash-repros/unused-axis-border.toml")).unwrap();
+    let case =
+        fs::read_to_string(in_repository("crash-repros/gradient-overwrites-lanes.toml")).unwrap();
     let case = case
-        .replace("A filtered 1D", MARKUP)
+        .replace("A 3D gradient", MARKUP)
         .replace("NVIDIA", MARKUP);
     folder.write(&format!("in/{MARKUP}.toml"), case);
     let record = fs::read_dir(in_repository("tests/released/data/run/runs"))
@@ -172,7 +173,7 @@ fn text_from_files_stays_text() {
         .says("its file is in none of the folders");
     let page = folder.read("page.html");
     assert_inert(&page);
-    assert!(page.contains("<p>&lt;img src=x onerror=alert(1)&gt; fetch blends"));
+    assert!(page.contains("<p>&lt;img src=x onerror=alert(1)&gt; fetch in one arm"));
 }
 
 #[test]
