@@ -219,3 +219,22 @@ fn a_deviation_whose_case_fails_in_another_way_is_no_pass() {
         .exits(2)
         .says("border-not-read-back fails in another way");
 }
+
+#[test]
+#[ignore = "needs a mount namespace"]
+fn mount_a_capture_leaves_no_empty_file_on_a_full_disk() {
+    let folder = crate::capture::build("program", "LINKED", None);
+    let script = r#"mkdir disk && mount -t tmpfs -o size=4k tmpfs disk
+        cat /dev/zero > disk/filler
+        "$0" capture --out disk ./program plain
+        status=$?; cp -r disk kept; exit $status"#;
+    let mut command = Command::new("unshare");
+    command
+        .current_dir(folder.path(""))
+        .args(["--map-root-user", "--mount", "sh", "-c", script])
+        .arg(program());
+    Ran::from(command.output().unwrap())
+        .exits(2)
+        .says("No space left on device");
+    assert_eq!(folder.files("kept"), [folder.path("kept/filler")]);
+}

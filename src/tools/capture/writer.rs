@@ -222,27 +222,11 @@ impl Writer<'_> {
             }
             None => format!("From {}, {WITHOUT_TEXELS}", self.program),
         });
-        let (path, mut file) = self.next_file()?;
-        let layout = case.textures[0].layout;
-        let text = match state {
-            None => case.to_toml(),
-            Some(state) if layout.bytes() <= MOST_INLINE_BYTES => {
-                case.textures[0].texels = Texels::Bytes(fs::read(&state.file)?.into());
-                case.to_toml()
-            }
-            Some(state) => {
-                let beside = path.with_extension("npy");
-                write_numpy(&layout, &state.file, File::create_new(&beside)?)?;
-                let mut text: toml_edit::DocumentMut =
-                    case.to_toml().parse().map_err(io::Error::other)?;
-                text["texture"]["pattern"] = toml_edit::Item::None;
-                text["texture"]["file"] =
-                    toml_edit::value(&*beside.file_name().unwrap_or_default().to_string_lossy());
-                text.to_string()
-            }
-        };
-        let advice = "# The program's coordinates are not captured. Give your own in [fetch], or with explain --at.";
-        write!(file, "{advice}\n{text}")?;
+        let (path, file) = self.next_file()?;
+        // A full disk must not leave an empty or torn file.
+        write_case(case, state, &path, file).inspect_err(|_| {
+            let _ = ["toml", "npy"].map(|ending| fs::remove_file(path.with_extension(ending)));
+        })?;
         self.room = room;
         captured.cases.push(Saved {
             file: path,
@@ -266,4 +250,33 @@ impl Writer<'_> {
             }
         }
     }
+}
+
+/// Writes a case into the open file at `path`, and its texels beside it if they are many.
+fn write_case(
+    mut case: Case,
+    state: Option<&State>,
+    path: &Path,
+    mut file: File,
+) -> io::Result<()> {
+    let layout = case.textures[0].layout;
+    let text = match state {
+        None => case.to_toml(),
+        Some(state) if layout.bytes() <= MOST_INLINE_BYTES => {
+            case.textures[0].texels = Texels::Bytes(fs::read(&state.file)?.into());
+            case.to_toml()
+        }
+        Some(state) => {
+            let beside = path.with_extension("npy");
+            write_numpy(&layout, &state.file, File::create_new(&beside)?)?;
+            let mut text: toml_edit::DocumentMut =
+                case.to_toml().parse().map_err(io::Error::other)?;
+            text["texture"]["pattern"] = toml_edit::Item::None;
+            text["texture"]["file"] =
+                toml_edit::value(&*beside.file_name().unwrap_or_default().to_string_lossy());
+            text.to_string()
+        }
+    };
+    let advice = "# The program's coordinates are not captured. Give your own in [fetch], or with explain --at.";
+    write!(file, "{advice}\n{text}")
 }
