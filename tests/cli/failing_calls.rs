@@ -113,6 +113,8 @@ fn slow_every_call_fails_in_turn_with_every_class_of_error() {
             ]
             .iter()
             .any(|text| ran.err.contains(text));
+            // The documents allow a driver to refuse some copies.
+            let is_allowed = code == REFUSAL && ran.err.contains("(CPY-");
             let is_right = match ran.code {
                 0 if means_missing(call, code) => counts(&ran)[0] > 0,
                 // A late failure may never come, or not again in a fresh process.
@@ -121,7 +123,7 @@ fn slow_every_call_fails_in_turn_with_every_class_of_error() {
                         && (!is_error || working > 0 || is_harmless(command, call, code))
                 }
                 1 => is_error,
-                2 => !is_error || ran_no_case,
+                2 => !is_error || ran_no_case || is_allowed,
                 _ => false,
             };
             match is_right && !ran.err.contains("bug in texfuzz") {
