@@ -22,7 +22,7 @@ def run_session(text):
     assert result.attempted and not result.failed
 
 
-@pytest.mark.parametrize("page", ["docs/python.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
 def test_a_session_prints_what_its_page_shows(page, repository, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "crash-repros").symlink_to(repository / "crash-repros")
