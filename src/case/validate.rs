@@ -7,8 +7,8 @@
 use super::check::{Checked, Invalid, ensure, within};
 use super::totals::{MAX_EARLIER, MAX_POINTS, MAX_TEXTURE_BYTES, Totals};
 use super::{
-    Binding, Case, Compile, Fetch, Kernel, Launch, Layout, Op, Options, Points, Resource, Step,
-    Texture, texture::layout_of,
+    Binding, Case, Compile, Fetch, Kernel, Launch, Layout, Op, Options, Points, Resource, Source,
+    Step, Texture, texture::layout_of,
 };
 use serde::{Deserialize, Deserializer, de::Error};
 
@@ -208,6 +208,18 @@ impl Case {
 impl Texture {
     fn validate(&self) -> Checked {
         self.layout.validate()?;
+        self.bound(0).source(&[]).validate()?;
+        match self.is_sparse() {
+            true => Ok(()),
+            false => self.texels.validate(self.layout.bytes()),
+        }
+    }
+}
+
+impl Source<'_> {
+    /// Whether its layout and view are well formed. Only a case has a limit on their size.
+    pub fn validate(&self) -> Checked {
+        self.layout.validate_fields()?;
         if let Some((format, channels)) = self.view.and_then(|view| view.format) {
             let known = format.is_plain() || (format.is_compressed() && !format.is_srgb());
             ensure!(known, "view.format", "the driver has no view of {format}");
@@ -220,15 +232,20 @@ impl Texture {
                 "the driver has no view of {format} with {channels} channels"
             );
         }
-        match self.is_sparse() {
-            true => Ok(()),
-            false => self.texels.validate(self.layout.bytes()),
-        }
+        Ok(())
     }
 }
 
 impl Layout {
     pub(super) fn validate(&self) -> Checked {
+        self.validate_fields()?;
+        let bytes = self.footprint();
+        at_most("extent", bytes, "bytes of texels", MAX_TEXTURE_BYTES)?;
+        let bytes = self.allocated_bytes();
+        at_most("allocator", bytes, "bytes with padding", MAX_TEXTURE_BYTES)
+    }
+
+    fn validate_fields(&self) -> Checked {
         let Self {
             resource, shape, ..
         } = *self;
@@ -293,10 +310,7 @@ impl Layout {
             "{} does not suit this {resource} texture: mip-level is for arrays of up to 2048 texels a side and 16 MiB, pitched for pitch2d memory, and the rest for linear and pitch2d memory",
             self.allocator
         );
-        let bytes = self.footprint();
-        at_most("extent", bytes, "bytes of texels", MAX_TEXTURE_BYTES)?;
-        let bytes = self.allocated_bytes();
-        at_most("allocator", bytes, "bytes with padding", MAX_TEXTURE_BYTES)
+        Ok(())
     }
 }
 

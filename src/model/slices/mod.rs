@@ -7,7 +7,6 @@ mod fetches;
 mod tests;
 mod texture;
 pub mod threads;
-mod validate;
 
 pub use {
     error::Error,
