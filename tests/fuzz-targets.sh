@@ -20,21 +20,19 @@ texture() {
         "-artifact_prefix=$out/" >"$scratch/log" 2>&1
 }
 
-# The fault must end the run with one minimized finding whose name holds its trigger, and with an
-# artifact that shows the same. libFuzzer's choices depend on timing, and from some first failures the
-# minimizer keeps a feature to spare.
+# The fault must end the run with one minimized finding that has exactly this signature, and with
+# an artifact that shows the same.
 expect_finding() {
-    local sanitizer=$1 fault=$2 trigger=$3 out=$scratch/$1-$2 inputs=$scratch/$1-$2-inputs
-    local name="*${trigger//+/*+}*.toml" findings
+    local sanitizer=$1 fault=$2 signature=$3 out=$scratch/$1-$2 inputs=$scratch/$1-$2-inputs
+    local finding=$out/$signature.toml
     mkdir "$out" "$inputs"
     if texture "sim:$fault" "$sanitizer" "$inputs" corpus/texture -- -seed=1 -max_total_time=600; then
         fail "$fault was not found"
     fi
-    findings=$(find "$out" -maxdepth 1 -name "$name")
-    [[ -f $findings && $(grep -cxE "(confirmed|minimized) = true" "$findings") == 2 ]] ||
-        fail "$fault was not minimized to $trigger, with sanitizer $sanitizer: $(ls "$out")"
+    [[ -f $finding && $(grep -cxE "(confirmed|minimized) = true" "$finding") == 2 ]] ||
+        fail "$fault was not minimized to $signature, with sanitizer $sanitizer: $(ls "$out")"
     texture sim "$sanitizer" "$out"/crash-* -- || fail "the artifact of $fault fails without it"
-    if texture "sim:$fault" "$sanitizer" "$out"/crash-* -- || ! grep -q "${trigger//+/.*+}" "$scratch/log"; then
+    if texture "sim:$fault" "$sanitizer" "$out"/crash-* -- || ! grep -qF "$signature.toml" "$scratch/log"; then
         fail "the artifact of $fault does not reproduce it"
     fi
     [[ $(grep -c "failing input is" "$scratch/log") == 0 ]] || fail "a replay saved another artifact"
@@ -151,11 +149,11 @@ for sanitizer in address none; do
     grep -qE "^INFO: [0-9]+ Extra Counters" "$scratch/log" || fail "libFuzzer does not see the features"
     grep -qE "DONE +cov: [0-9]{4}" "$scratch/log" || fail "libFuzzer does not see the model's code"
     passed=$((passed + 1))
-    expect_finding $sanitizer ruined-context "+700+shape=3d+address-z=mirror+channels=2"
-    expect_finding $sanitizer crash "+shape=2d-layered+format=s16"
+    expect_finding $sanitizer ruined-context "error+cuCtxSynchronize+700+shape=3d+address-z=mirror+channels=2"
+    expect_finding $sanitizer crash "crash+cuTexObjectCreate+shape=2d-layered+format=s16"
 done
-expect_finding none border-as-clamp "+resource=pitch2d+address-x=border"
-expect_finding none hang "+shape=1d-layered+format=f16+filter=linear"
+expect_finding none border-as-clamp "wrong-value+resource=pitch2d+address-x=border"
+expect_finding none hang "hang+cuCtxSynchronize+shape=1d-layered+format=f16+filter=linear"
 expect_artifact_to_shrink
 expect_every_input_counted
 expect_fault_of_misuse_to_be_excused

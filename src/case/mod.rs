@@ -23,6 +23,7 @@ mod kernel;
 mod layout;
 mod limits;
 mod named;
+mod need;
 mod observed;
 mod reported;
 mod rules;
@@ -43,7 +44,7 @@ pub(crate) use named::named_enum;
 pub use {
     check::Invalid, copy::*, copy_ends::*, definition::*, dump::*, family::*, features::Features,
     fetch::*, file::*, float::*, form::*, format::*, kernel::*, layout::*, limits::*, named::Named,
-    observed::*, rules::*, sampler::*, schedule::*, scramble::*, sparse::END_ROWS, state::*,
-    step::*, stored::*, surface::*, texels::*, texture::*, totals::*, validate::*,
+    need::*, observed::*, rules::*, sampler::*, schedule::*, scramble::*, sparse::END_ROWS,
+    state::*, step::*, stored::*, surface::*, texels::*, texture::*, totals::*, validate::*,
 };
 pub use {cuda_names::*, exported::*, reported::*};

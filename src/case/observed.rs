@@ -1,6 +1,6 @@
 //! What a driver did with a case.
 
-use super::Binding;
+use super::{Binding, Need};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -185,22 +185,10 @@ pub struct FindingFacts {
     /// The error in the sampler's settings that predicts its values, such as `bias-ignored`.
     #[serde(default)]
     pub acts_as: String,
+    /// The sizes, positions and kinds of texture that it needs, if those could be measured.
+    #[serde(default)]
+    pub needs: Option<Vec<Need>>,
     /// Whether every attempt to make it fail again passed.
     #[serde(default)]
     pub unreproduced: bool,
-}
-
-impl FindingFacts {
-    /// Whether the two are known to have different causes, whatever their signatures.
-    pub fn differs_from(&self, other: &Self) -> bool {
-        self.acts_as != other.acts_as && !self.acts_as.is_empty() && !other.acts_as.is_empty()
-    }
-
-    /// Lengthens a signature that another cause has too: by what it acts as, or else by a digest.
-    pub fn set_apart(&mut self, traits: &str) {
-        self.signature += &match self.acts_as.as_str() {
-            "" => format!("+{:04x}", crate::random::digest(traits.as_bytes()) as u16),
-            error => format!("+{error}"),
-        };
-    }
 }

@@ -28,7 +28,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, common: &Common) -> Done {
-    let (out, merge) = (&arguments.out, Merge::of(&arguments.folders));
+    let (out, merge) = (
+        &arguments.out,
+        Merge::of(&arguments.folders, &arguments.out),
+    );
     let merged = merge.finish(out).map_err(cannot_write(out))?;
     let report = report(&merged);
     match common.json {
@@ -54,7 +57,7 @@ fn report(merged: &Merged) -> String {
         summary::fetches(merged.stats.fetches(), Profile::Hopper),
         summary::counted(merged.findings.len() as u64, "finding"),
     )];
-    lines.extend(merged.stats.refusals());
+    lines.extend(merged.stats.omissions());
     for finding in &merged.findings {
         let mark = summary::mark(finding.simulated);
         let (file, summary) = (finding.file.display(), &finding.summary);

@@ -77,7 +77,7 @@ pub fn campaign(
             HumanCount(stats.skipped)
         ),
     ];
-    lines.extend(stats.refusals());
+    lines.extend(stats.omissions());
     let deviations = stats
         .known_deviations
         .iter()
@@ -97,7 +97,7 @@ pub fn campaign(
     by_new.retain(|signature, _| accepted.iter().all(|it| it.signature != *signature));
     // A failure that came too late to be looked into may be an accepted finding's.
     let failed = if accepted.is_empty() {
-        stats.failed
+        stats.failed.saturating_sub(stats.unchecked_leaks)
     } else {
         by_new.values().sum()
     };

@@ -6,7 +6,12 @@ use crate::{
 };
 use serde_json::Value;
 
-pub const OTHER_FAULTS: [&str; 3] = ["no-1d-layers", "no-cubes", "rare-object"];
+pub const OTHER_FAULTS: [&str; 4] = [
+    "no-1d-layers",
+    "no-cubes",
+    "blank-wide-cubes",
+    "rare-object",
+];
 pub const SAMPLER_FAULTS: [&str; 8] = [
     "no-bias",
     "no-least-clamp",

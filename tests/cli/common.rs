@@ -127,9 +127,14 @@ impl Folder {
                 return next(a, b, c, d);
             }}"#
         );
+        self.build_driver(&source);
+    }
+
+    /// Builds `./driver.so` from C that wraps functions of the simulator.
+    pub fn build_driver(&self, source: &str) {
         self.write("driver.c", source);
         // Rust itself links with `cc`.
-        let flags = "-shared -fPIC -D_GNU_SOURCE driver.c -o driver.so -Wl,--no-as-needed -ldl";
+        let flags = "-shared -fPIC -D_GNU_SOURCE driver.c -o driver.so -Wl,--no-as-needed -ldl -lm";
         let mut compiler = Command::new("cc");
         compiler.current_dir(&self.0).args(flags.split(' '));
         Ran::from(compiler.arg(simulator_library()).output().unwrap()).exits(0);

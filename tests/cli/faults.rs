@@ -2,7 +2,7 @@
 
 use crate::{
     causes::{OTHER_FAULTS, SAMPLER_FAULTS},
-    common::Folder,
+    common::{Folder, in_parallel},
 };
 use serde_json::Value;
 use std::time::Instant;
@@ -22,9 +22,9 @@ pub const FAULTS: [(&str, &str); 40] = [
     ("stale-upload", "wrong-value+step=write-host+refetch"),
     ("queued-copy", "wrong-value+shape=2d"),
     ("copy-overruns", "wrong-value+step=copy+outward-copy+route=2d"),
-    ("batch-ignores-height", "wrong-value+step=copy+async-copy+route=batch"),
-    ("stale-graph", "wrong-value+graph+refetch"),
-    ("second-mapping", "wrong-value+allocator=virtual"),
+    ("batch-ignores-height", "wrong-value+shape=3d+step=copy+async-copy+route=batch"),
+    ("stale-graph", "wrong-value+step=write-host+graph+refetch"),
+    ("second-mapping", "wrong-value+resource=linear+op=index+allocator=virtual"),
     ("stale-setting", "binding-mismatch+reference+step=set+refetch"),
     ("shared-texel", "unstable+shape=2d+taps"),
     ("strided-read", "unstable+resource=linear+op=index+taps"),
@@ -40,10 +40,10 @@ pub const FAULTS: [(&str, &str); 40] = [
     ("immediate-offset", "wrong-value+texel-offset+immediate=offset"),
     ("ignored-guard", "wrong-value+guard"),
     ("packed-words", "wrong-value+word-mask"),
-    ("mixed-gather", "wrong-value+op=gather+several-fetches+mixed-ops"),
+    ("mixed-gather", "wrong-value+shape=2d+op=gather+gather-flag+several-fetches+mixed-ops"),
     ("cubin-constants", "wrong-value+arithmetic=f32+factor=fixed+load=cubin"),
     ("library-words", "wrong-value+load=library"),
-    ("far-end", "wrong-value+large-memory+sparse"),
+    ("far-end", "wrong-value+shape=2d+large-extent+large-memory+sparse"),
     ("special-border", "wrong-value+address-x=border+border-colour"),
     ("ruined-context", "error+cuCtxSynchronize+700+shape=3d+address-z=mirror+channels=2"),
     ("sticky-error", "error+cuCtxSynchronize+719+resource=pitch2d+filter=linear+earlier-cases"),
@@ -67,22 +67,14 @@ pub fn saved(folder: &Folder) -> Vec<String> {
 }
 
 /// Runs a campaign up to its first finding, checks the file, and returns the record of the run.
-fn find(fault: &str, seed: u32) -> Value {
-    let folder = Folder::new();
+fn find(folder: &Folder, fault: &str, seed: u32) -> Value {
     // With more threads, which case fails first is a race.
     let arguments = format!(
         "fuzz --driver sim:{fault} --seed {seed} --threads 1 --cases 200000 --stop-at-first --json"
     );
     let record = folder.run(&arguments).exits(1).json().remove(0);
     let finding = &record["findings"][0];
-    let signature = finding["signature"].as_str().unwrap();
-    assert_eq!(saved(&folder), [signature], "{fault}, seed {seed}");
-    // A first finding may be of a milder kind, or keep a feature to spare.
-    let kept = |part| signature.split('+').any(|it| it == part);
-    assert!(
-        signature_of(fault).split('+').skip(1).all(kept),
-        "{fault}, seed {seed}: {signature}"
-    );
+    assert_eq!(saved(folder), [signature_of(fault)], "{fault}, seed {seed}");
     assert!(
         finding["minimized"] == true && finding["confirmed"] == true,
         "{finding}"
@@ -114,8 +106,8 @@ fn the_table_here_has_every_fault() {
 
 /// Those that ruin, crash or hang the driver have tests of their own, under `survival`.
 #[test]
-#[ignore = "slow: a campaign for each of 35 faults"]
-fn slow_a_campaign_finds_each_fault() {
+#[ignore = "slow: three campaigns for each of 35 faults"]
+fn slow_each_fault_has_one_signature_and_its_finding_accepts_it_another_night() {
     let elsewhere = [
         "ruined-context",
         "sticky-error",
@@ -123,31 +115,24 @@ fn slow_a_campaign_finds_each_fault() {
         "hang",
         "one-in-ten",
     ];
-    for (fault, signature) in FAULTS
-        .iter()
-        .filter(|(fault, _)| !elsewhere.contains(fault))
-    {
-        // These show as well in several kinds of memory or with several textures, so no case is the simplest.
-        let has_one_form = ![
-            "far-end",
-            "packed-words",
-            "mixed-gather",
-            "copy-overruns",
-            "batch-ignores-height",
-            "stale-graph",
-            "second-mapping",
-        ]
-        .contains(fault);
-        let is_simplest = |seed| find(fault, seed)["findings"][0]["signature"] == *signature;
-        assert!(
-            (1..=6).any(|seed| is_simplest(seed) || !has_one_form),
-            "{fault}"
-        );
-    }
+    let mut faults = FAULTS.map(|(fault, _)| fault).to_vec();
+    faults.retain(|fault| !elsewhere.contains(fault));
+    in_parallel(&faults, |fault| {
+        let folders = [1, 2].map(|seed| (Folder::new(), seed));
+        for (folder, seed) in &folders {
+            find(folder, fault, *seed);
+        }
+        // That one strikes three kinds of copy, and each is a finding of its own.
+        if *fault != "queued-copy" {
+            let night = format!(
+                "fuzz --driver sim:{fault} --seed 3 --cases 1500 --baseline crash-repros --out night"
+            );
+            folders[0].0.run(&night).exits(0);
+        }
+    });
 }
 
-/// The minimizer holds the kind of a failure, and arithmetic can make this fault's a milder one. So
-/// a first finding may keep features to spare, until a simpler one takes its place.
+/// Arithmetic can make this fault's failure a milder one, so its first cases are of several kinds.
 #[test]
 fn only_the_simplest_finding_of_a_cause_is_left_in_the_end() {
     let fault = "divergent-handles";
@@ -162,7 +147,7 @@ fn only_the_simplest_finding_of_a_cause_is_left_in_the_end() {
 
 #[test]
 fn a_fault_in_one_launch_of_ten_is_reported_with_its_rate() {
-    let finding = &find("one-in-ten", 1)["findings"][0];
+    let finding = &find(&Folder::new(), "one-in-ten", 1)["findings"][0];
     let rate = finding["failures"].as_f64().unwrap() / finding["trials"].as_f64().unwrap();
     assert!((0.02..0.25).contains(&rate), "{finding}");
 }
@@ -189,7 +174,7 @@ fn times_to_find() {
         let run = |seed| {
             let start = Instant::now();
             (
-                find(fault, seed)["cases"].as_u64().unwrap(),
+                find(&Folder::new(), fault, seed)["cases"].as_u64().unwrap(),
                 start.elapsed(),
             )
         };

@@ -15,6 +15,7 @@ mod gates;
 mod guides;
 mod machines;
 mod merge;
+mod needs;
 mod replay;
 mod report;
 mod reported;

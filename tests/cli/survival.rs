@@ -158,7 +158,7 @@ fn a_neighbour_whose_memory_often_looks_like_a_leak_is_no_finding() {
     let fuzz =
         "fuzz --driver ./driver.so --only many-objects --only step=recreate --seed 1 --cases 16";
     let ran = folder.run(fuzz);
-    ran.exits(0).says("device memory were lost");
+    ran.exits(0).says("could not be checked");
 }
 
 #[test]

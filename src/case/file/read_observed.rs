@@ -2,8 +2,8 @@
 
 use super::value::{Parsed, Table, Value};
 use crate::case::{
-    Binding, Case, DUMP_WIDTH, Environment, Failure, FindingFacts, Observation, Observed, Readback,
-    Run, Step, Words, padded,
+    Binding, Case, DUMP_WIDTH, Environment, Failure, FindingFacts, Need, Observation, Observed,
+    Readback, Run, Step, Words, padded,
 };
 
 pub fn observed(value: Value, case: &Case) -> Parsed<Observed> {
@@ -243,6 +243,7 @@ pub fn finding(value: Value) -> Parsed<FindingFacts> {
         "seen_on",
         "original",
         "acts_as",
+        "needs",
         "unreproduced",
     ])?;
     Ok(FindingFacts {
@@ -258,8 +259,16 @@ pub fn finding(value: Value) -> Parsed<FindingFacts> {
         expected: table.or_default("expected", Value::string)?,
         got: table.or_default("got", Value::string)?,
         acts_as: table.or_default("acts_as", Value::string)?,
+        needs: table.optional("needs", |list| list.list(need))?,
         unreproduced: table.or_default("unreproduced", Value::flag)?,
         original: table.or_default("original", Value::string)?,
         seen_on: table.or_default("seen_on", |list| list.list(Value::string))?,
     })
+}
+
+fn need(value: Value) -> Parsed<Need> {
+    value
+        .text()?
+        .parse()
+        .map_err(|cause: String| value.error(cause))
 }

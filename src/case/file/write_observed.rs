@@ -24,6 +24,9 @@ impl Out {
         self.changed("unreproduced", facts.unreproduced, false);
         self.entry("failures", facts.failures);
         self.entry("trials", facts.trials);
+        if let Some(needs) = &facts.needs {
+            self.column("needs", needs.iter().map(|need| quoted(&need.to_string())));
+        }
         if !facts.seen_on.is_empty() {
             self.column("seen_on", facts.seen_on.iter().map(|device| quoted(device)));
         }

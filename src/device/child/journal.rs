@@ -31,8 +31,8 @@ pub struct JournalEntry {
 pub(super) const VARIABLE: &str = "TEXFUZZ_JOURNAL";
 /// How many of the latest inputs are held.
 pub const HELD_INPUTS: u64 = 1 << 15;
-/// An input, and a byte for the leak probe.
-const ENTRY_WORDS: usize = (INPUT_BYTES + 1).div_ceil(8);
+/// An input, a byte for the leak probe, and a byte that marks the first input of a batch.
+const ENTRY_WORDS: usize = (INPUT_BYTES + 2).div_ceil(8);
 
 /// Made of atomics alone, so zeroed memory is valid and two processes may share it.
 #[repr(C)]
@@ -100,6 +100,7 @@ impl Pages {
             let bytes = bytemuck::cast_slice_mut(&mut words);
             bytes[..INPUT_BYTES].copy_from_slice(&entry.input);
             bytes[INPUT_BYTES] = entry.probes_leak.into();
+            bytes[INPUT_BYTES + 1] = (end == start).into();
             for (slot, word) in self.slot(end).iter().zip(words) {
                 slot.store(word, Relaxed);
             }
@@ -115,18 +116,23 @@ impl Pages {
         self.batch[0].load(Relaxed)..self.batch[1].load(Relaxed)
     }
 
-    /// Those of the numbered inputs that are still held.
-    pub fn entries(&self, numbers: Range<u64>) -> Vec<JournalEntry> {
+    /// Those of the numbered inputs that are still held, in the batches that they ran in.
+    pub fn batches(&self, numbers: Range<u64>) -> Vec<Vec<JournalEntry>> {
         let oldest = self.batch().end.saturating_sub(HELD_INPUTS);
-        let read = |number| {
+        let mut batches: Vec<Vec<_>> = Vec::new();
+        for number in numbers.start.max(oldest)..numbers.end {
             let words = self.slot(number).each_ref().map(|word| word.load(Relaxed));
             let bytes: &[u8] = bytemuck::cast_slice(&words);
-            JournalEntry {
+            let entry = JournalEntry {
                 input: std::array::from_fn(|index| bytes[index]),
                 probes_leak: bytes[INPUT_BYTES] != 0,
+            };
+            match batches.last_mut() {
+                Some(batch) if bytes[INPUT_BYTES + 1] == 0 => batch.push(entry),
+                _ => batches.push(vec![entry]),
             }
-        };
-        (numbers.start.max(oldest)..numbers.end).map(read).collect()
+        }
+        batches
     }
 
     fn slot(&self, number: u64) -> &[AtomicU64; ENTRY_WORDS] {

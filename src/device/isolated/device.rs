@@ -1,7 +1,7 @@
 //! The supervisor's side: it keeps a child ready, and counts the device's faults.
 
 use super::tickets::Tickets;
-use super::trials::{Counter, Opener, Outcome, Settings, Tester, Trials};
+use super::trials::{Batches, Counter, Opener, Outcome, Settings, Test, Tester, Trials};
 use crate::{
     case::{Case, CaseFile, Failure, Observation, Observed},
     device::{
@@ -137,8 +137,8 @@ impl Isolated {
         }
     }
 
-    /// Runs a case once. A failed call, crash or leak must recur in a fresh process, and a hang
-    /// with twice the time, since earlier cases and neighbours can cause all of them.
+    /// Runs a case once. A failed call, crash or leak must recur in a fresh process, since earlier
+    /// cases can cause them, and a hang must recur with twice the time, since a neighbour can cause that.
     /// With a recording, the outcome says how it differs from that.
     pub fn run(&mut self, case: &Case, recording: Option<&Observation>) -> Result<Outcome, Stop> {
         if !case.earlier.is_empty() {
@@ -153,7 +153,7 @@ impl Isolated {
         else {
             return Ok(first);
         };
-        let must_recur = matches!(kind, Kind::Hang | Kind::Leak);
+        let must_recur = kind == Kind::Hang;
         match self.check() {
             Err(stop) if must_recur => {
                 first.judgement.verdict =
@@ -191,7 +191,6 @@ impl Isolated {
         Ok(())
     }
 
-    /// Waits a little for trouble with the machine to pass, and fails if it does not.
     pub fn order(
         &mut self,
         case: &Case,
@@ -199,9 +198,23 @@ impl Isolated {
         timeout: Duration,
         recording: Option<&Observation>,
     ) -> Result<Outcome, Stop> {
+        self.test(
+            &Test::Case(case.clone().into(), trials, recording.cloned()),
+            timeout,
+        )
+    }
+
+    /// Runs batches in a fresh process.
+    pub fn replay(&mut self, batches: &Batches) -> Result<Outcome, Stop> {
+        self.refresh();
+        self.test(&Test::Replay(batches.clone()), self.settings.timeout)
+    }
+
+    /// Waits a little for trouble with the machine to pass, and fails if it does not.
+    fn test(&mut self, test: &Test, timeout: Duration) -> Result<Outcome, Stop> {
         let mut attempt = 0;
         loop {
-            let outcome = self.order_once(case, trials, timeout, recording)?;
+            let outcome = self.test_once(test, timeout)?;
             attempt += 1;
             match outcome.trouble() {
                 None => return Ok(outcome),
@@ -221,21 +234,15 @@ impl Isolated {
         }
     }
 
-    fn order_once(
-        &mut self,
-        case: &Case,
-        trials: Trials,
-        timeout: Duration,
-        recording: Option<&Observation>,
-    ) -> Result<Outcome, Stop> {
+    fn test_once(&mut self, test: &Test, timeout: Duration) -> Result<Outcome, Stop> {
         for _ in 0..=RETRIES {
             self.check()?;
             let mut child = match self.used.take() {
                 Some(child) => child,
                 None => self.unused_child(Inherit::Nothing)?.assign(&Tester),
             };
-            child.send((case.clone(), trials, recording.cloned()));
-            let Some(outcome) = self.await_outcome(&mut child, case, timeout)? else {
+            child.send(test.clone());
+            let Some(outcome) = self.await_outcome(&mut child, test.case(), timeout)? else {
                 continue;
             };
             if outcome.faulted {

@@ -2,7 +2,11 @@
 
 mod device;
 mod frequency;
+mod leak;
 mod tickets;
 mod trials;
 
-pub use {device::Isolated, frequency::Frequency, tickets::TICKETS_VARIABLE, trials::*};
+pub use {
+    device::Isolated, frequency::Frequency, leak::LEAK_IN_DOUBT, tickets::TICKETS_VARIABLE,
+    trials::*,
+};

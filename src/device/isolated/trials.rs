@@ -1,6 +1,6 @@
 //! The children that open a device and run single cases on it, and what they are told and reply.
 
-use super::Frequency;
+use super::{frequency::Frequency, leak};
 use crate::{
     case::{Case, Failure, FindingFacts, Named, Observation},
     device::{
@@ -14,6 +14,9 @@ use crate::{
 };
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
+
+/// The pinned memory that a batch runs in. Cases that do not fit take a slower way.
+pub const BATCH_STAGING_BYTES: usize = 16 << 20;
 
 /// Which device to use, and how.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -161,22 +164,82 @@ impl Opener {
     }
 }
 
-/// Runs and judges one case at a time, and compares it with a recording if it gets one.
+/// Batches as a worker ran them, and the place of the case to judge in the last one.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Batches {
+    pub batches: Vec<Vec<Case>>,
+    pub judged: usize,
+}
+
+impl Batches {
+    pub fn case(&self) -> &Case {
+        &self.batches[self.batches.len() - 1][self.judged]
+    }
+
+    /// Every case, without those that follow the judged one.
+    pub fn up_to_judged(&self) -> Vec<Case> {
+        let mut cases = self.batches.concat();
+        let later = self.batches.last().map_or(0, Vec::len) - self.judged - 1;
+        cases.truncate(cases.len() - later);
+        cases
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Test {
+    /// A case, and the recording to compare it with.
+    Case(Box<Case>, Trials, Option<Observation>),
+    Replay(Batches),
+}
+
+impl Test {
+    pub fn case(&self) -> &Case {
+        match self {
+            Self::Case(case, ..) => case,
+            Self::Replay(batches) => batches.case(),
+        }
+    }
+}
+
+/// Runs and judges one case at a time.
 #[derive(Serialize, Deserialize)]
 pub struct Tester;
 
 impl Role for Tester {
     type After = Opener;
-    type Order = (Case, Trials, Option<Observation>);
+    type Order = Test;
     type Reply = Outcome;
 }
 
 impl Tester {
     pub fn serve(self, link: Link<Self>, device: &mut OpenDevice) {
-        while let Some((case, trials, recording)) = link.receive() {
-            link.send(run_trials(device, &case, trials, recording.as_ref()));
+        while let Some(test) = link.receive() {
+            link.send(match test {
+                Test::Case(case, trials, recording) => {
+                    run_trials(device, &case, trials, recording.as_ref())
+                }
+                Test::Replay(made) => {
+                    let seen =
+                        run_batches(&mut device.runner, &made).unwrap_or_else(Observation::from);
+                    Outcome::new(&device.oracle, made.case(), seen, device.runner.is_ruined())
+                }
+            });
         }
     }
+}
+
+/// Makes the calls that a worker makes for these batches.
+fn run_batches(
+    runner: &mut Runner,
+    Batches { batches, judged }: &Batches,
+) -> Result<Observation, Failure> {
+    let (mut staging, mut seen) = (runner.staging(BATCH_STAGING_BYTES)?, Vec::new());
+    for cases in batches {
+        staging.load(cases, &runner.target(true));
+        runner.run_batch(&mut staging, cases)?;
+        seen = staging.read(cases);
+    }
+    Ok(seen.swap_remove(*judged))
 }
 
 fn run_trials(
@@ -187,7 +250,7 @@ fn run_trials(
 ) -> Outcome {
     let start = Instant::now();
     let mut trial = || {
-        let mut observation = device.runner.run(case);
+        let mut observation = leak::run_with_control(&mut device.runner, case);
         let changes = recording.map(|recording| Changes::between(case, recording, &observation));
         let mut judgement = device.oracle.judge(case, &observation);
         if judgement.differs() {

@@ -9,7 +9,7 @@ use crate::{
     },
     search::{
         store::{self, shown},
-        triage::{Cause, Symptom},
+        triage::{Cause, MOST_SURVEY_FAULTS, Symptom},
     },
     text::count,
 };
@@ -96,25 +96,34 @@ impl Baseline {
     pub fn replay(&self, device: &mut Isolated, may_fault: bool) -> (Vec<Accepted>, Vec<Replayed>) {
         let allowed = device.fault_limit().unwrap_or(u32::MAX);
         let mut spare_faults = if may_fault { allowed / 2 } else { 0 };
-        let (mut accepted, mut causes) = (Vec::<Accepted>::new(), Vec::new());
+        let (mut accepted, mut causes) = (Vec::new(), Vec::<Replayed>::new());
         for (path, file) in &self.0 {
-            let Some(cause) = Cause::of_file(file.clone()) else {
+            let Some(mut cause) = Cause::of_file(file.clone()) else {
                 continue;
             };
             let signature = cause.known.signature.clone();
             // The folders of many nights hold many copies.
-            if accepted
-                .iter()
-                .any(|it| it.signature == signature && it.state == State::Reproduces)
-            {
+            let is_a_copy = |Replayed(other, state): &Replayed| {
+                other.known.signature == signature
+                    && *state == State::Reproduces
+                    && !other.differs_from(&cause)
+            };
+            if causes.iter().any(is_a_copy) {
                 continue;
             }
-            let cost = cause.known.faults.into();
+            let cost = u32::from(cause.known.faults);
             let left = spare_faults.checked_sub(cost);
             spare_faults = left.unwrap_or(0);
             let state = left
                 .and_then(|_| state_of(&cause, device))
                 .unwrap_or(State::NotReplayed);
+            // Probing a device fault repeats it, so that too must leave the campaign its half.
+            if state == State::Reproduces && spare_faults >= cost * MOST_SURVEY_FAULTS {
+                let (before, known) = (device.faults(), causes.iter().map(|it| it.0.known.clone()));
+                // A device that stops here stops the campaign next, which says why.
+                let _ = cause.prepare_to_accept(device, &known.collect::<Vec<_>>());
+                spare_faults = spare_faults.saturating_sub(device.faults() - before);
+            }
             let file = path.display().to_string();
             accepted.push(Accepted {
                 file,

@@ -1,19 +1,24 @@
 //! What a campaign does with a failure: it counts it for a known cause, or saves a new finding.
 
 use super::{
+    health::Health,
     options::Workload,
-    supervisor::{Campaign, Event, cases_in},
+    stats::Stats,
+    supervisor::{Campaign, Event, batches_in},
 };
 use crate::{
     case::{Case, CaseFile, FindingFacts},
     device::{
         child::{Stop, journal::Pages},
         cuda::code,
-        isolated::Outcome,
+        isolated::{Outcome, Trials},
+        judge::Kind,
     },
     search::{
         store::{self, Found},
-        triage::{Cause, Investigated, Placed, Suspect, Triaged, file_of, investigate, sequence},
+        triage::{
+            Cause, Investigated, Placed, Suspect, Traced, Triaged, file_of, investigate, sequence,
+        },
     },
 };
 use std::{
@@ -29,20 +34,30 @@ impl Campaign<'_> {
         workload: &Workload,
     ) -> Result<(), Stop> {
         let end = suspect.batch.end;
-        let history = |length| cases_in(journal, end.saturating_sub(length as u64)..end, workload);
+        let history =
+            |length| batches_in(journal, end.saturating_sub(length as u64)..end, workload);
         if suspect.outcome.faulted {
             self.device.count_fault();
         }
         let Some(finding) = suspect.outcome.finding() else {
             return self.excuse(&suspect.case, &suspect.outcome);
         };
-        let mut original = suspect.case.clone();
+        let (mut original, mut lead) = (suspect.case.clone(), None);
+        // A worker only suspects a leak. The test that every command uses decides.
+        if finding.kind == Kind::Leak && self.device.repeat(&original, Trials::ONE)?.failures == 0 {
+            let stats = Stats {
+                unchecked_leaks: 1,
+                ..Stats::default()
+            };
+            return self.add(stats, &Health::default());
+        }
         if suspect.certain {
-            if let Some(index) = self.causes.sort(&mut self.device, &suspect.case, finding)? {
-                return self.count_for(index);
+            match self.causes.sort(&mut self.device, &suspect.case, finding)? {
+                Traced::To(index) => return self.count_for(index),
+                Traced::Unexplained(found) => lead = found,
             }
         } else {
-            let mut batch = history(suspect.batch.clone().count());
+            let mut batch = history(suspect.batch.clone().count()).concat();
             let is_misuse = |case: &Case| case.misuse(&self.device.oracle.limits).is_some();
             // A misuse at the end would hide the failure behind its own verdict.
             if batch.last().is_some_and(is_misuse) {
@@ -55,7 +70,7 @@ impl Campaign<'_> {
             store::save_original,
         );
         let known = self.causes.known();
-        let investigated = investigate(&mut self.device, suspect, &original, history, &known);
+        let investigated = investigate(&mut self.device, suspect, lead, &original, history, &known);
         self.device.close();
         match investigated {
             Investigated::Found(mut triaged, culprit) => {
@@ -98,8 +113,8 @@ impl Campaign<'_> {
 
     /// Saves a finding, unless this run already has its cause.
     fn keep(&mut self, Triaged { cause, stop }: Triaged, original: &Case) -> Result<(), Stop> {
-        let is_taken = |facts: &FindingFacts| {
-            self.changed.contains(&facts.signature) || store::names_another_cause(&self.out, facts)
+        let is_taken = |cause: &Cause| {
+            self.changed.contains(&cause.known.signature) || cause.is_named_as_another_in(&self.out)
         };
         let index = match self
             .causes

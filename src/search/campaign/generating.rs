@@ -5,6 +5,7 @@ use super::{
     inputs::{self, Coverage},
     options::{WorkerOptions, with_probe},
     precompile::Precompiler,
+    stats::Stats,
 };
 use crate::{
     case::features,
@@ -35,8 +36,8 @@ pub struct Generator<'a> {
 }
 
 impl Generator<'_> {
-    /// With it comes how many cases were left out, since they may set off a known device fault.
-    pub fn batch(&self, request: BatchRequest, known: &[KnownCause]) -> (Batch, u64) {
+    /// With it comes the count of cases that were left out, since they may set off a known device fault.
+    pub fn batch(&self, request: BatchRequest, known: &[KnownCause]) -> (Batch, Stats) {
         let (number, coverage) = (request.number, &request.coverage);
         let drawn = || inputs::batch(self.options, number, coverage);
         let inputs = request.fed.unwrap_or_else(drawn);
@@ -44,7 +45,7 @@ impl Generator<'_> {
             is_past_the_end: inputs.is_empty(),
             ..Batch::default()
         };
-        let mut skipped = 0;
+        let mut skipped = Stats::default();
         let mut probe_due =
             (number + 1).is_multiple_of(LEAK_PROBE_BATCHES) && self.options.aim.is_none();
         for input in inputs {
@@ -53,8 +54,8 @@ impl Generator<'_> {
             if coverage.lacks_a_pair_of(features) {
                 batch.novel.push((input, features));
             }
-            if (known.iter()).any(|known| known.faults && features.may_shrink_to(known.features)) {
-                skipped += 1;
+            if let Some(fault) = known.iter().find(|it| it.is_near(&case, features)) {
+                skipped.count_skipped_for(fault);
                 continue;
             }
             let probes_leak = probe_due && case.misuse(&self.target.limits).is_none();

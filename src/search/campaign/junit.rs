@@ -20,7 +20,7 @@ fn of_device(record: &Record) -> TestSuite {
             )
         }
     };
-    let remarks = (record.stats.refusals().into_iter()).chain(Mended::describe(&record.gone));
+    let remarks = (record.stats.omissions().into_iter()).chain(Mended::describe(&record.gone));
     let message = remarks.fold(lead, |text, more| format!("{text}; {more}"));
     let mut run = test("run", "campaign", outcome, &message);
     run.set_time(Duration::from_secs_f64(record.seconds));

@@ -9,7 +9,10 @@ use super::{
 use crate::{
     case::{CaseFile, read_bytes},
     random,
-    search::store::{self, ORIGINALS},
+    search::{
+        store::{self, ORIGINALS},
+        triage::Cause,
+    },
 };
 use serde::Serialize;
 use std::{
@@ -75,7 +78,8 @@ impl Record {
 }
 
 impl Merge {
-    pub fn of(folders: &[PathBuf]) -> Self {
+    /// `out` may hold the findings of an earlier merge, whose names are taken.
+    pub fn of(folders: &[PathBuf], out: &Path) -> Self {
         let gathered = Gathered::read(folders);
         let mut merge = Self {
             records: gathered.runs.iter().map(|it| it.record.clone()).collect(),
@@ -99,13 +103,13 @@ impl Merge {
             let original = Path::new(&found.facts.original).file_name();
             let original = original.map(|name| found.folder().join(ORIGINALS).join(name));
             merge.originals.extend(original);
-            merge.add_finding(found.file.clone(), &beside);
+            merge.add_finding(found.file.clone(), &beside, out);
         }
         merge
     }
 
     /// `here` are the records beside the file. A lone one made it, even if it died before saying so.
-    fn add_finding(&mut self, mut file: CaseFile, here: &[usize]) {
+    fn add_finding(&mut self, mut file: CaseFile, here: &[usize], out: &Path) {
         let Some(signature) = file.finding.as_ref().map(|facts| facts.signature.clone()) else {
             return;
         };
@@ -118,15 +122,16 @@ impl Merge {
                     .any(|found| found.facts.signature == signature)
         };
         let finders: Vec<usize> = here.iter().copied().filter(found_it).collect();
-        let namesake = self
-            .findings
-            .get(&signature)
-            .and_then(|it| it.0.finding.as_ref());
-        let facts = file.finding.get_or_insert_default();
-        if namesake.is_some_and(|other| other.differs_from(facts)) {
-            facts.set_apart("");
+        let mut signature = signature.clone();
+        if let Some(mut cause) = Cause::of_file(file.clone()) {
+            cause.set_apart(|cause| {
+                let namesake = self.findings.get(&cause.known.signature);
+                let namesake = namesake.and_then(|it| Cause::of_file(it.0.clone()));
+                namesake.is_some_and(|it| it.differs_from(cause))
+                    || cause.is_named_as_another_in(out)
+            });
+            (signature, file) = (cause.known.signature, cause.file);
         }
-        let signature = facts.signature.clone();
         let (best, all_finders) = self
             .findings
             .entry(signature)

@@ -6,7 +6,7 @@ use crate::{
     device::judge::{Differences, Judgement, Tally, Verdict},
     model::deviation::Deviation,
     search::triage::KnownCause,
-    text::series,
+    text::{count, series},
 };
 use indicatif::HumanCount;
 use serde::{Deserialize, Serialize};
@@ -35,9 +35,13 @@ pub struct Stats {
     pub failed: u64,
     /// Those that were laid to a finding, by its signature.
     pub failures_by_finding: BTreeMap<String, u64>,
-    /// Cases left out: they have the features of a known device fault, or libFuzzer asked for
-    /// more costly ones than there is time for.
+    /// Of those, how many suspected a leak that a control could not confirm. They are no findings.
+    pub unchecked_leaks: u64,
+    /// Cases left out: they are near a known device fault, or libFuzzer asked for more costly ones
+    /// than there is time for.
     pub skipped: u64,
+    /// Those that are near a device fault, by its signature.
+    pub skipped_by_finding: BTreeMap<String, u64>,
     /// Modules compiled.
     pub kernels: u64,
     pub known_deviations: BTreeMap<Deviation, u64>,
@@ -102,6 +106,14 @@ impl Stats {
             .or_default() += 1;
     }
 
+    pub fn count_skipped_for(&mut self, cause: &KnownCause) {
+        self.skipped += 1;
+        *self
+            .skipped_by_finding
+            .entry(cause.signature.clone())
+            .or_default() += 1;
+    }
+
     /// Adds what was counted later, or elsewhere.
     pub fn add(&mut self, more: &Self) {
         self.cases += more.cases;
@@ -120,11 +132,14 @@ impl Stats {
         self.kernels += more.kernels;
         self.differences.add(&more.differences);
         self.health.add(&more.health);
-        for (signature, count) in &more.failures_by_finding {
-            *self
-                .failures_by_finding
-                .entry(signature.clone())
-                .or_default() += count;
+        self.unchecked_leaks += more.unchecked_leaks;
+        for (own, more) in [
+            (&mut self.failures_by_finding, &more.failures_by_finding),
+            (&mut self.skipped_by_finding, &more.skipped_by_finding),
+        ] {
+            for (signature, count) in more {
+                *own.entry(signature.clone()).or_default() += count;
+            }
         }
         for (&deviation, count) in &more.known_deviations {
             *self.known_deviations.entry(deviation).or_default() += count;
@@ -145,6 +160,13 @@ impl Stats {
     /// Why the cases do not add up to a check, if most of the valid ones could not run.
     pub fn shortfall(&self) -> Option<String> {
         let (unsupported, valid) = (self.unsupported, self.cases.saturating_sub(self.misuse));
+        let near_faults: u64 = self.skipped_by_finding.values().sum();
+        if near_faults > valid.saturating_sub(unsupported) {
+            let skipped = HumanCount(near_faults);
+            return Some(format!(
+                "most cases, {skipped}, were skipped near a known device fault"
+            ));
+        }
         let mostly = self
             .commonest_reasons()
             .next()
@@ -164,12 +186,30 @@ impl Stats {
         reasons.into_iter().take(REASONS_SHOWN)
     }
 
-    /// Lines for a summary: the commonest reasons for unsupported cases, and every refused call.
-    pub fn refusals(&self) -> Vec<String> {
+    /// Lines for a summary on what was not checked: the commonest reasons for unsupported cases, every
+    /// refused call, the cases that were skipped for each finding, and leaks that are in doubt.
+    pub fn omissions(&self) -> Vec<String> {
         let reason = |(why, &cases)| format!("{} unsupported: {why}", HumanCount(cases));
         let calls = (!self.refused_calls.is_empty())
             .then(|| format!("the driver refused {}", series(&self.refused_calls)));
-        let lines = self.commonest_reasons().map(reason).chain(calls);
+        let skipped = self.skipped_by_finding.iter().map(|(signature, &cases)| {
+            format!(
+                "{} skipped near the device fault {signature}",
+                HumanCount(cases)
+            )
+        });
+        let leaks = (self.unchecked_leaks > 0).then(|| {
+            format!(
+                "{} could not be checked, since free device memory did not fall with texfuzz's objects alone",
+                count(self.unchecked_leaks, "possible leak")
+            )
+        });
+        let lines = self
+            .commonest_reasons()
+            .map(reason)
+            .chain(calls)
+            .chain(skipped)
+            .chain(leaks);
         lines.map(|line| printable(&line)).collect()
     }
 

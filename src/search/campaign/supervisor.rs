@@ -14,7 +14,7 @@ use crate::{
     },
     search::{
         store::Found,
-        triage::{Causes, Suspect},
+        triage::{Causes, KnownCause, Suspect},
     },
 };
 use std::{
@@ -60,9 +60,15 @@ pub struct Campaign<'a> {
     notify: Box<dyn FnMut(Event) + 'a>,
 }
 
-pub(super) fn cases_in(journal: &Pages, numbers: Range<u64>, workload: &Workload) -> Vec<Case> {
-    let entries = journal.entries(numbers);
-    entries.iter().map(|it| workload.case_of(it)).collect()
+pub(super) fn batches_in(
+    journal: &Pages,
+    numbers: Range<u64>,
+    workload: &Workload,
+) -> Vec<Vec<Case>> {
+    let batches = journal.batches(numbers).into_iter();
+    batches
+        .map(|batch| batch.iter().map(|it| workload.case_of(it)).collect())
+        .collect()
 }
 
 impl<'a> Campaign<'a> {
@@ -92,7 +98,7 @@ impl<'a> Campaign<'a> {
         self.stop_at_first && self.causes.standing().any(|(_, it)| !it.accepted)
     }
 
-    fn add(&mut self, stats: Stats, health: &Health) -> Result<(), Stop> {
+    pub(super) fn add(&mut self, stats: Stats, health: &Health) -> Result<(), Stop> {
         self.cases += stats.cases;
         let state = self.watch.add(health);
         self.tell(Event::Progress(stats.into(), self.next_batch));
@@ -128,7 +134,7 @@ impl<'a> Campaign<'a> {
         let mut failed = 0;
         while !self.is_done() && !time_is_up() {
             let known = self.causes.known();
-            if known.iter().any(|it| it.faults && it.features.is_empty()) {
+            if known.iter().any(KnownCause::is_near_everything) {
                 return Err(Stop::Unusable("even the simplest case faults it".into()));
             }
             let (mut worker, handovers) = (self.start_worker(&options)?, self.handovers);
@@ -210,7 +216,7 @@ impl<'a> Campaign<'a> {
                 Watched::Reply(Reply::Finished) => return Ok(true),
                 Watched::Failed(failure) => {
                     let (journal, oracle) = (worker.journal(), &self.device.oracle);
-                    let cases = cases_in(journal, journal.batch(), &options.workload);
+                    let cases = batches_in(journal, journal.batch(), &options.workload).concat();
                     if !cases.is_empty() {
                         let suspect = Suspect::of_batch(oracle, cases, journal, failure, true);
                         self.examine(&suspect, journal, &options.workload)?;

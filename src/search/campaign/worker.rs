@@ -21,7 +21,7 @@ use crate::{
             resident_bytes,
         },
         driver::{OpenError, code},
-        isolated::{OpenDevice, Opener, Outcome},
+        isolated::{BATCH_STAGING_BYTES, OpenDevice, Opener, Outcome},
         judge::{Finding, Oracle, Verdict},
         lower::Target,
         run::Staging,
@@ -48,9 +48,8 @@ use std::{
 };
 
 /// Staging buffers go round from generating to the device to judging, so there are this many
-/// beside those of the batches ahead. Cases that do not fit in one take a slower way.
+/// beside those of the batches ahead.
 const SPARE_STAGING: u64 = 3;
-const STAGING_BYTES: usize = 16 << 20;
 pub(super) const REPORT_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Runs a campaign, knowing these causes, until [`Reply::Finished`].
@@ -119,7 +118,7 @@ impl Worker {
             witness: OnceLock::new(),
         };
         for _ in 0..options.batches_ahead + SPARE_STAGING {
-            match device.runner.staging(STAGING_BYTES) {
+            match device.runner.staging(BATCH_STAGING_BYTES) {
                 Ok(staging) => drop(shared.spare_staging.0.send(staging)),
                 Err(failure) => return link.send(Reply::CannotStart(failure.into())),
             }
@@ -304,7 +303,7 @@ impl Shared<'_> {
                 let (number, known) =
                     (request.number, self.known.read().expect(UNPOISONED).clone());
                 let (mut batch, skipped) = generator.batch(request, &known);
-                self.stats().skipped += skipped;
+                self.stats().add(&skipped);
                 staging.load(&batch.cases, &self.target);
                 if let Some(precompiler) = &self.precompiler {
                     batch.kernels = precompiler.expect(staging.modules());

@@ -1,7 +1,7 @@
 //! Carries texels and points over to a changed texture, so that each point meets the same texels.
 
 use crate::case::{
-    Float, Instruction, Layout, Op, Pattern, Point, Points, Shape, Texels, Texture, features,
+    Bound, Float, Instruction, Layout, Op, Pattern, Point, Points, Shape, Texels, Texture, features,
 };
 
 /// Generated texels up to this size are spelled out in order to move them.
@@ -97,13 +97,17 @@ pub struct Frame {
 
 impl Frame {
     pub fn new(texture: &Texture, instruction: Instruction) -> Self {
-        let first_level = texture.view.map_or(0, |view| view.levels[0]);
-        let extent = texture.layout.viewed_extent(texture.view);
+        Self::of_bound(texture.bound(0), instruction)
+    }
+
+    pub fn of_bound(bound: Bound, instruction: Instruction) -> Self {
+        let first_level = bound.view.map_or(0, |view| view.levels[0]);
+        let extent = bound.layout.viewed_extent(bound.view);
         let extent = extent.map(|n| n.unbounded_shr(first_level).max(1));
-        let normalized = texture.sampler.normalized && !instruction.op.takes_integers();
+        let normalized = bound.sampler.normalized && !instruction.op.takes_integers();
         Self {
             instruction,
-            shape: texture.layout.shape,
+            shape: bound.layout.shape,
             extent,
             scale: extent.map(|n| if normalized { n.into() } else { 1.0 }),
         }

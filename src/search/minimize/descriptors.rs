@@ -120,6 +120,15 @@ fn instruction_edits(which: Which, case: &Case) -> Vec<Edit> {
             }
         }),
     ];
+    for added in 0..4 {
+        let name = which.name("fetch", format!("word {added} is used too"));
+        edits.push(Edit::new(name, move |case| {
+            for fetch in which.of(&mut case.fetches) {
+                let used: Vec<_> = fetch.mask().words().chain([added]).collect();
+                fetch.use_words(std::array::from_fn(|word| used.contains(&word)));
+            }
+        }));
+    }
     let instructions = || case.fetches.iter().map(|fetch| fetch.instruction);
     for op in simpler(instructions().map(|it| it.op).max().unwrap_or_default()) {
         edits.push(which.instruction(format!("op = {op}"), move |it| it.op = op.min(it.op)));
@@ -165,7 +174,21 @@ fn kind_edits(which: Which, case: &Case) -> Vec<Edit> {
     for format in simpler(layouts().map(|it| it.format).max().unwrap_or_default()) {
         edits.push(which.texture(format!("format = {format}"), move |it| reformat(it, format)));
     }
+    edits.push(which.texture("a plain 2d array of as many bytes", flatten));
     edits
+}
+
+/// A failure far into a large texture needs its bytes, which each simpler shape or format would lose.
+fn flatten(texture: &mut Texture) {
+    let side = texture.layout.bytes().div_ceil(4).isqrt() as u32 + 1;
+    let plain = Layout::array(Shape::D2, Format::F32, 1, [side, side, 1]);
+    let is_plain = Layout {
+        extent: plain.extent,
+        ..texture.layout
+    } == plain;
+    if texture.must_stay_sparse() && !is_plain {
+        (texture.layout, texture.view) = (plain, None);
+    }
 }
 
 /// Lowers the shape, and keeps what the old one implied.

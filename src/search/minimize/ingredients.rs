@@ -24,3 +24,11 @@ pub fn without_each(case: &Case, unwanted: Features, edits: Vec<Edit>) -> Vec<Ca
     }
     found
 }
+
+pub fn stripped(case: Case, edits: &[Edit], suffices: impl Fn(&Case) -> bool) -> Case {
+    let count = |case: &Case| features::of(case).count();
+    edits.iter().fold(case, |case, edit| {
+        let is_fit = |it: &Case| is_allowed(it, None) && count(it) < count(&case) && suffices(it);
+        edit.applied(&case).filter(is_fit).unwrap_or(case)
+    })
+}

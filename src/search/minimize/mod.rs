@@ -11,6 +11,7 @@ mod descriptors;
 mod earlier;
 mod edit;
 mod ingredients;
+mod nearby;
 #[cfg(test)]
 mod planted;
 mod program;
@@ -25,7 +26,12 @@ mod tests;
 mod threads;
 mod values;
 
-pub use {refit::refilled, search::Trial};
+pub use {
+    carry::Frame,
+    nearby::*,
+    refit::refilled,
+    search::{Trial, thin_out},
+};
 
 use crate::case::{Case, Features};
 use search::Search;
@@ -94,6 +100,12 @@ pub fn without_each(case: &Case, unwanted: Features) -> Vec<Case> {
         true => Vec::new(),
         false => ingredients::without_each(case, unwanted, edits(case)),
     }
+}
+
+/// The case without every feature that it can lose while it still `suffices`.
+pub fn stripped(case: Case, suffices: impl Fn(&Case) -> bool) -> Case {
+    let edits = edits(&case);
+    ingredients::stripped(case, &edits, suffices)
 }
 
 /// A case that is simpler than another in one respect.

@@ -3,7 +3,7 @@
 use super::carry::{self, Frame, Origin};
 use crate::case::{
     Case, Fetch, Filter, Float, Format, Instruction, Layout, Limits, Named, Op, Operand, Pattern,
-    Points, Query, Resource, ResultType, Shape, Texels, Texture,
+    Point, Points, Query, Resource, ResultType, Shape, Texels, Texture,
 };
 use crate::search::generate::probes;
 
@@ -42,20 +42,28 @@ pub fn refilled(mut case: Case) -> Case {
             *clamp = [Float::ZERO, Float::new(last_level as f32)];
         }
     }
+    add_points(&mut case, |texture, fetch| {
+        probes(texture, fetch.instruction, PROBES)
+    });
+    case
+}
+
+/// Appends to each fetch those of some points that it lacks, unless it has very many.
+pub fn add_points(case: &mut Case, more: impl Fn(&Texture, &Fetch) -> Vec<Point>) {
     for fetch in case
         .fetches
         .iter_mut()
         .filter(|it| it.point_count() <= MOST_POINTS_TO_EXTEND)
     {
+        let texture = &case.textures[fetch.textures[0]];
         let mut points: Vec<_> = fetch.all_points().collect();
-        let mut probes = probes(&case.textures[fetch.textures[0]], fetch.instruction, PROBES);
-        probes.retain(|probe| !points.contains(probe));
-        points.extend(probes);
+        let mut more = more(texture, fetch);
+        more.retain(|point| !points.contains(point));
+        points.extend(more);
         let first = points[0];
         fetch.points = Points::List(points);
-        fetch.share_immediates(first, case.textures[fetch.textures[0]].layout.shape);
+        fetch.share_immediates(first, texture.layout.shape);
     }
-    case
 }
 
 /// The simplest fetch that suits a texture.

@@ -5,7 +5,7 @@ use super::refit::plain_fetch;
 use super::search::{Search, thin_out};
 use super::steps;
 use super::threads::merge_fetches;
-use crate::case::{Bound, Branch, Case, State, Step, Texels, Texture};
+use crate::case::{Bound, Branch, Case, Fetch, State, Step, Texels, Texture};
 
 /// Removes steps, fetches and textures, for as long as the failure stays.
 pub fn apply_all(search: &mut Search) {
@@ -63,6 +63,26 @@ pub fn edits(case: &Case) -> Vec<Edit> {
                 format!("fetch {index} reads texture {list:?}"),
                 move |case| {
                     case.fetches[index].textures.clone_from(&list);
+                },
+            ));
+        }
+    }
+    // A fetch may matter only by being in the kernel, and then any texture will do for it.
+    for (index, fetch) in case
+        .fetches
+        .iter()
+        .enumerate()
+        .filter(|_| case.textures.len() > 1)
+    {
+        let others = case.fetches.iter().map(|other| other.textures[0]);
+        for texture in others.filter(|it| !fetch.textures.contains(it)) {
+            edits.push(removal(
+                format!("fetch {index} is a plain one of texture {texture}"),
+                move |case| {
+                    case.fetches[index] = Fetch {
+                        textures: vec![texture],
+                        ..plain_fetch(&case.textures[texture])
+                    };
                 },
             ));
         }

@@ -128,10 +128,17 @@ fn sampler(search: &mut Search, index: usize) {
     for channel in 0..4 {
         float(search, |case| &mut of(case, index).border[channel]);
     }
-    for end in 0..2 {
-        float(search, |case| &mut of(case, index).lod_clamp[end]);
-    }
+    float(search, |case| &mut of(case, index).lod_clamp[0]);
     float(search, |case| &mut of(case, index).lod_bias);
+    // A clamp that admits every level plays no part. A rounder one could make the failure lean on a
+    // second bug, in the clamps.
+    let last = Float::new((search.best.textures[index].layout.levels - 1) as f32);
+    let most = of(&mut search.best, index).lod_clamp[1];
+    let admits_all = most == last
+        || most != Float::ZERO && search.change(|case| of(case, index).lod_clamp[1] = last);
+    if !admits_all {
+        float(search, |case| &mut of(case, index).lod_clamp[1]);
+    }
     first_of(
         search,
         |case| &mut of(case, index).anisotropy,

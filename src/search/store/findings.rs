@@ -158,12 +158,6 @@ pub fn path_of(folder: &Path, facts: &FindingFacts) -> PathBuf {
     }
 }
 
-/// Whether the folder has a finding of another cause under the same signature.
-pub fn names_another_cause(folder: &Path, facts: &FindingFacts) -> bool {
-    let there = CaseFile::read(&path_of(folder, facts)).ok();
-    there.is_some_and(|file| file.finding.is_some_and(|it| it.differs_from(facts)))
-}
-
 pub fn is_from_hardware(file: &CaseFile) -> bool {
     file.observed
         .as_ref()

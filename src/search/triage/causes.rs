@@ -1,94 +1,19 @@
 //! The causes that a run has found or was given, and which of them a failure belongs to.
 
 use super::{
-    evidence::explains,
+    cause::Cause,
+    evidence::{Traced, trace},
     known::{KnownCause, Recurs},
+    misread::misread_alike,
 };
 use crate::{
-    case::{Case, CaseFile, Features, FindingFacts, Named, features},
+    case::{Case, features},
     device::{
         child::Stop,
-        cuda::code,
         isolated::Isolated,
-        judge::{Finding, Oracle},
+        judge::{Finding, Kind},
     },
-    model::Profile,
 };
-
-/// After this many failures that looked new and were minimized to one cause, only a sample is.
-const MOST_IN_VAIN: u64 = 16;
-/// From this failure of a cause on, each power of two is minimized whatever the evidence.
-const FIRST_SPOT_CHECK: u64 = 8;
-
-/// A finding, with what the run has learned of it since.
-pub struct Cause {
-    pub file: CaseFile,
-    pub known: KnownCause,
-    /// Whether it passes the run. No failure joins such a cause without evidence.
-    pub accepted: bool,
-    /// A simpler cause, found later, that this one is a form of.
-    pub merged_into: Option<usize>,
-    pub finding: Finding,
-    explained: u64,
-    doubted: u64,
-    in_vain: u64,
-}
-
-impl Cause {
-    pub fn new(file: CaseFile, finding: Finding, faults: bool) -> Self {
-        let facts = file.finding.clone().unwrap_or_default();
-        Self {
-            known: KnownCause::new(&file.case, &facts, &finding, faults),
-            file,
-            finding,
-            accepted: false,
-            merged_into: None,
-            explained: 0,
-            doubted: 0,
-            in_vain: 0,
-        }
-    }
-
-    /// From a saved finding. Gives nothing unless its recording shows a failure.
-    pub fn of_file(file: CaseFile) -> Option<Self> {
-        let (observed, facts) = (file.observed.as_ref()?, file.finding.as_ref());
-        let judge = |profile| {
-            let oracle = Oracle::for_recording(profile, &observed.environment);
-            let verdict = oracle.judge(&file.case, &observed.observation).verdict;
-            verdict.finding().cloned()
-        };
-        let finding = judge(None).or_else(|| judge(Profile::from_name(&facts?.profile)))?;
-        let faults = finding.failure.as_ref().is_some_and(code::faults_device);
-        Some(Self::new(file, finding, faults))
-    }
-
-    pub fn facts(&self) -> FindingFacts {
-        self.file.finding.clone().unwrap_or_default()
-    }
-
-    /// Whether another minimized finding is a form of this one.
-    fn covers(&self, device: &mut Isolated, other: &Self) -> bool {
-        let (own, theirs) = (&self.known, &other.known);
-        let is_twin = own.signature == theirs.signature
-            && (own.acts_as, &own.settings) == (theirs.acts_as, &theirs.settings);
-        let is_lost = |it: &KnownCause| it.recurs == Recurs::Never;
-        if is_lost(own) || is_lost(theirs) {
-            return own.signature == theirs.signature;
-        }
-        // An error shows in many places. Only a simpler case says that it reaches further.
-        if own.acts_as.is_some() && own.acts_as == theirs.acts_as {
-            let is_simpler =
-                own.features != theirs.features && theirs.features.is_subset(own.features);
-            return !is_simpler && (theirs.only_references || !own.only_references);
-        }
-        let is_shown = |device| {
-            let found = explains(device, &[own], &other.file.case, &other.finding);
-            // A device that may not be used any more leaves only the name to go by.
-            found.map_or(own.signature == theirs.signature, |it| it.is_some())
-        };
-        is_twin || (own.is_within(theirs) && is_shown(device))
-    }
-}
 
 #[derive(Default)]
 pub struct Causes(Vec<Cause>);
@@ -97,6 +22,45 @@ pub struct Causes(Vec<Cause>);
 pub enum Placed {
     Known(usize),
     New(usize),
+}
+
+/// Whether the `second` minimized finding is a form of the `first`, judged without running either.
+fn is_plainly_a_form(first: &Cause, second: &Cause) -> bool {
+    let (own, theirs) = (&first.known, &second.known);
+    if own.recurs == Recurs::Never || theirs.recurs == Recurs::Never {
+        return own.signature == theirs.signature;
+    }
+    if own.signature == theirs.signature {
+        return own.settings == theirs.settings && !first.differs_from(second);
+    }
+    // One sampler error shows in many kinds of case. Only a simpler case says that it reaches further,
+    // and one with the same features may differ in a size, which takes a run to tell.
+    own.acts_as.is_some()
+        && own.acts_as == theirs.acts_as
+        && !theirs.features.is_subset(own.features)
+        && !own.has_its_features(&second.file.case)
+        && (theirs.only_references || !own.only_references)
+}
+
+/// Which of the causes a minimized finding is a form of.
+fn form_of(device: &mut Isolated, causes: &[&Cause], found: &Cause) -> Option<usize> {
+    let plain = causes.iter().position(|it| is_plainly_a_form(it, found));
+    if plain.is_some() || found.known.recurs == Recurs::Never {
+        return plain;
+    }
+    // A device that may not be used any more leaves only the plain cases to go by.
+    match trace(device, causes, &found.file.case, &found.finding) {
+        Ok(Traced::To(place)) => Some(place),
+        Ok(Traced::Unexplained(_)) | Err(_) => None,
+    }
+}
+
+/// Of two forms of one bug, the lower gets the file: one that breaks the documents, then the simpler.
+fn rank(cause: &Cause) -> (bool, usize) {
+    (
+        cause.finding.kind == Kind::Inexact,
+        cause.known.features.count(),
+    )
 }
 
 impl Causes {
@@ -122,15 +86,31 @@ impl Causes {
         all.filter(|(_, cause)| cause.merged_into.is_none())
     }
 
-    pub fn known(&self) -> Vec<KnownCause> {
-        self.standing().map(|(_, it)| it.known.clone()).collect()
+    /// The cause that has a file, for one that may have been merged into it.
+    pub fn root(&self, mut index: usize) -> usize {
+        while let Some(next) = self.0[index].merged_into {
+            index = next;
+        }
+        index
     }
 
-    /// The first cause with a failure's symptom and ingredients, which is no evidence.
+    /// Every form of every cause, under the signature of the form that has the file.
+    pub fn known(&self) -> Vec<KnownCause> {
+        let named = |(index, form): (usize, &Cause)| {
+            let mut known = form.known.clone();
+            known
+                .signature
+                .clone_from(&self.0[self.root(index)].known.signature);
+            known
+        };
+        self.0.iter().enumerate().map(named).collect()
+    }
+
+    /// The first cause with a failure's symptom and features, which is no evidence.
     pub fn resembling(&self, case: &Case, finding: &Finding) -> Option<usize> {
         let features = features::of(case);
-        let resembles = |(_, it): &(_, &Cause)| it.known.resembles(case, features, finding);
-        self.standing().find(resembles).map(|(index, _)| index)
+        let resembles = |it: &Cause| it.known.resembles(case, features, finding);
+        self.0.iter().position(resembles).map(|it| self.root(it))
     }
 
     /// The cause that a failure is counted for. Without one, it is to be minimized.
@@ -139,83 +119,72 @@ impl Causes {
         device: &mut Isolated,
         case: &Case,
         finding: &Finding,
-    ) -> Result<Option<usize>, Stop> {
-        let (places, known): (Vec<_>, Vec<_>) = self
-            .standing()
-            .map(|(index, it)| (index, &it.known))
-            .unzip();
-        if let Some(found) = explains(device, &known, case, finding)? {
-            let cause = &mut self.0[places[found]];
-            cause.explained += 1;
-            let is_by_removal = cause.known.acts_as.is_none() && finding.deviation.is_none();
-            let is_due = cause.explained >= FIRST_SPOT_CHECK && cause.explained.is_power_of_two();
-            let is_checked = is_due && is_by_removal && !cause.known.faults;
-            return Ok(
-                (!is_checked || cause.known.recurs != Recurs::Always).then_some(places[found])
-            );
-        }
-        // Otherwise a frequent cause that the evidence often misses would take all the time.
-        Ok(self.resembling(case, finding).filter(|&index| {
-            let cause = &mut self.0[index];
-            cause.doubted += 1;
-            let is_sampled = cause.doubted.is_multiple_of(cause.in_vain);
-            !cause.accepted && cause.in_vain > MOST_IN_VAIN && !is_sampled
-        }))
+    ) -> Result<Traced, Stop> {
+        let causes: Vec<_> = self.0.iter().collect();
+        Ok(match trace(device, &causes, case, finding)? {
+            Traced::To(found) => {
+                self.0[found].known.take_in_fault(case);
+                Traced::To(self.root(found))
+            }
+            unexplained => unexplained,
+        })
     }
 
-    /// Files what the failure of `original` was minimized to. `is_taken` says whether the name in
-    /// some facts stands for another cause outside this run.
+    /// A cause that misreads the sampler as a new finding does. If the two have the same features, they
+    /// were told apart by a size or a position, and stay apart.
+    fn sibling_of(&self, device: &mut Isolated, new: &Cause) -> Option<usize> {
+        let is_sibling = |old: &Cause| {
+            old.known.features != new.known.features && misread_alike(device, old, new) == Ok(true)
+        };
+        self.0.iter().position(is_sibling).map(|it| self.root(it))
+    }
+
+    /// Files what the failure of `original` was minimized to. `is_taken` says whether the signature of
+    /// a cause stands for another one outside this run.
     pub fn place(
         &mut self,
         device: &mut Isolated,
         original: &Case,
         mut new: Cause,
-        is_taken: impl Fn(&FindingFacts) -> bool,
+        is_taken: impl Fn(&Cause) -> bool,
     ) -> Placed {
-        let covering = self.standing().find(|(_, it)| it.covers(device, &new));
-        if let Some(index) = covering.map(|(index, _)| index) {
-            let (cause, features) = (&mut self.0[index], features::of(original));
-            cause.in_vain += 1;
-            // What minimizing brought in, such as a simpler format, is no ingredient.
-            let had = |&it: &usize| features.may_shrink_to(Features::from_iter([it]));
-            cause.known.structure = cause.known.structure.indices().filter(had).collect();
-            cause.known.settings.retain(|it| it.applies_to(original));
+        let causes: Vec<_> = self.0.iter().collect();
+        if let Some(found) = form_of(device, &causes, &new) {
+            let known = &mut self.0[found].known;
+            known.learn_from(original, &new.known);
+            known.take_in_fault(&new.file.case);
+            return Placed::Known(self.root(found));
+        }
+        // A device that stops here leaves the finding without needs, and stops the run next.
+        let is_confirmed =
+            new.facts().confirmed && new.measure_needs(device, &self.known()).is_ok();
+        let sibling = self.sibling_of(device, &new).filter(|_| is_confirmed);
+        if let Some(index) =
+            sibling.filter(|&it| self.0[it].accepted || rank(&self.0[it]) <= rank(&new))
+        {
+            // It stays as a form of that cause, so that failures like it need no minimizing.
+            (new.merged_into, new.accepted) = (Some(index), self.0[index].accepted);
+            self.0.push(new);
             return Placed::Known(index);
         }
-        // Two causes that strike one fetch can hold each other in the minimized case.
-        let within = self
-            .standing()
-            .filter(|(_, it)| it.known.is_within(&new.known));
-        let (places, parts): (Vec<_>, Vec<_>) =
-            within.map(|(index, it)| (index, &it.known)).unzip();
-        if parts.len() > 1
-            && let Ok(Some(found)) = explains(device, &parts, &new.file.case, &new.finding)
-        {
-            return Placed::Known(places[found]);
-        }
-        let is_confirmed = new.facts().confirmed;
-        let (replaced, others): (Vec<_>, Vec<_>) = self
-            .standing()
-            .partition(|(_, old)| is_confirmed && !old.accepted && new.covers(device, old));
-        let namesake = |facts: &FindingFacts| {
-            let found = others
-                .iter()
-                .find(|(_, old)| old.known.signature == facts.signature);
+        let (replaced, others): (Vec<_>, Vec<_>) = self.standing().partition(|&(index, old)| {
+            let is_a_form =
+                |device| sibling == Some(index) || form_of(device, &[&new], old).is_some();
+            is_confirmed && !old.accepted && is_a_form(&mut *device)
+        });
+        let namesake = |cause: &Cause| {
+            let mut others = others.iter();
+            let found = others.find(|(_, old)| old.known.signature == cause.known.signature);
             found.map(|&(index, _)| index)
         };
-        let facts = new.file.finding.get_or_insert_default();
-        if namesake(facts).is_some() || is_taken(facts) {
-            let settings = new.known.settings.iter().map(|it| it.name());
-            facts.set_apart(&settings.collect::<String>());
-            new.known.signature.clone_from(&facts.signature);
-        }
-        if let Some(index) = namesake(facts) {
+        new.set_apart(|cause| namesake(cause).is_some() || is_taken(cause));
+        if let Some(index) = namesake(&new) {
             return Placed::Known(index);
         }
         let (index, replaced) = (self.0.len(), Vec::from_iter(replaced.iter().map(|it| it.0)));
-        replaced
-            .into_iter()
-            .for_each(|old| self.0[old].merged_into = Some(index));
+        for old in replaced {
+            self.0[old].merged_into = Some(index);
+        }
         self.0.push(new);
         Placed::New(index)
     }

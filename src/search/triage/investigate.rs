@@ -1,14 +1,17 @@
 //! The whole way from a suspect to a cause.
 
 use super::{
-    causes::Cause,
+    cause::Cause,
     known::{KnownCause, Symptom},
-    reproduce::{Retester, Suspect, file_of, unreproduced},
+    reproduce::{History, Retester, Suspect, file_of, sequence},
     shrink::{Triaged, shrink},
 };
 use crate::{
-    case::Case,
-    device::{isolated::Isolated, judge::Kind},
+    case::{Case, MAX_FILE_BYTES},
+    device::{
+        isolated::{Isolated, Outcome},
+        judge::Kind,
+    },
 };
 
 /// How many cases a failure that did not recur keeps from before it.
@@ -19,17 +22,18 @@ pub enum Investigated {
     Found(Box<Triaged>, Option<Case>),
     /// A misuse brings it on, so the driver owes it nothing.
     Misuse(Case),
-    /// A hang that did not recur or a leak that comes and goes, which a neighbour can cause.
+    /// A hang or a leak that did not recur, which a neighbour can cause.
     Nothing,
 }
 
-/// `history` gives up to so many cases, ending with the suspect's batch. `original` is what to
-/// save if the device may not be used any more.
+/// `lead` is a case that failed alike while the known causes were ruled out, and is tried first.
+/// `original` is what to save if the device may not be used any more.
 pub fn investigate(
     device: &mut Isolated,
     suspect: &Suspect,
+    lead: Option<Case>,
     original: &Case,
-    history: impl Fn(usize) -> Vec<Case> + Copy,
+    history: impl History,
     known: &[KnownCause],
 ) -> Investigated {
     let Some(finding) = suspect.outcome.finding() else {
@@ -37,7 +41,11 @@ pub fn investigate(
     };
     let symptom = Symptom::from(finding);
     let mut retester = Retester { device, symptom };
-    let mut reproduced = retester.reproduce(suspect, history);
+    let mut reproduced = retester.fails(lead, 1);
+    let follows_lead = matches!(reproduced, Ok(Some(_)));
+    if matches!(reproduced, Ok(None)) {
+        reproduced = retester.reproduce(suspect, history);
+    }
     if matches!(reproduced, Ok(None)) && !suspect.certain && finding.kind != Kind::Hang {
         match retester.misuse_behind(suspect, history) {
             Ok(Some(misuse)) => return Investigated::Misuse(misuse),
@@ -49,7 +57,7 @@ pub fn investigate(
         reproduced = retester.persist(&suspect.case);
     }
     let culprit = match &reproduced {
-        Ok(Some((case, _))) => Some(case.alone()),
+        Ok(Some((case, _))) if !follows_lead => Some(case.alone()),
         _ => suspect.certain.then(|| suspect.case.clone()),
     };
     let triaged = match reproduced {
@@ -67,11 +75,23 @@ pub fn investigate(
         if matches!(finding.kind, Kind::Hang | Kind::Leak) {
             return None;
         }
-        let cases = suspect.last_of(history(KEPT_HISTORY));
+        let cases = suspect.among(history(KEPT_HISTORY)).up_to_judged();
         let cause = unreproduced(device, &cases, &suspect.outcome)?;
         Some(Triaged { cause, stop: None })
     });
     triaged.map_or(Investigated::Nothing, |it| {
         Investigated::Found(it.into(), culprit)
     })
+}
+
+/// A failure that did not recur, as a cause that says so. `history` ends with its case.
+fn unreproduced(device: &Isolated, mut history: &[Case], outcome: &Outcome) -> Option<Cause> {
+    let mut file = file_of(device, &sequence(history, false)?, outcome);
+    while history.len() > 1 && file.to_toml().len() > MAX_FILE_BYTES / 2 {
+        history = &history[history.len() / 2..];
+        file.case = sequence(history, false)?;
+    }
+    let facts = file.finding.as_mut()?;
+    (facts.signature, facts.unreproduced) = (format!("{}+unconfirmed", facts.kind), true);
+    Some(Cause::new(file, outcome.finding()?.clone(), false))
 }

@@ -1,7 +1,7 @@
 //! Predicting a failure's values from errors in the sampler's settings, and learning such an error.
 
 use crate::{
-    case::{Case, Float, Named, Observation, Step},
+    case::{Case, Float, Named, Observation, Shape, Step},
     device::{
         child::Stop,
         isolated::{Isolated, Trials},
@@ -9,8 +9,8 @@ use crate::{
     },
     model,
     search::{
-        minimize::refilled,
-        sampler_error::{SamplerError, change_samplers},
+        minimize::{refilled, relaid},
+        sampler_error::{Change, SamplerError, change_samplers},
     },
 };
 
@@ -56,14 +56,26 @@ pub fn predicts(oracle: &Oracle, errors: &[SamplerError], case: &Case, finding: 
         })
 }
 
-/// Whether the errors give every result, right or wrong.
-fn gives(oracle: &Oracle, errors: &[SamplerError], case: &Case, seen: &Observation) -> bool {
-    let changed = SamplerError::applied(errors, case, None);
-    is_valid(oracle, &changed)
+/// Whether the model of a case gives every result that was seen, perhaps from another case.
+pub(super) fn gives(oracle: &Oracle, case: &Case, seen: &Observation) -> bool {
+    is_valid(oracle, case)
         && matches!(
-            oracle.judge(&changed, seen).verdict,
+            oracle.judge(case, seen).verdict,
             Verdict::Pass | Verdict::KnownDeviation(..)
         )
+}
+
+/// Whether an error gives every result of a case, alone or beside the `known` ones.
+fn fits(
+    oracle: &Oracle,
+    error: SamplerError,
+    known: &[SamplerError],
+    case: &Case,
+    seen: &Observation,
+) -> bool {
+    let with =
+        |errors: &[SamplerError]| gives(oracle, &SamplerError::applied(errors, case, None), seen);
+    with(&[error]) || with(&[known, &[error]].concat())
 }
 
 /// The error that makes a minimized case fail, alone or beside `known` ones. One fetch fits many
@@ -108,14 +120,44 @@ pub(super) fn learn(
         });
         case
     });
-    for case in [case, richer].into_iter().chain(scaled) {
+    for case in [case, richer.clone()].into_iter().chain(scaled) {
         if fitting.is_empty() || !is_valid(&oracle, &case) {
             continue;
         }
         let seen = device.repeat(&case, Trials::ONE)?.observation;
-        let alone = |error| gives(&oracle, &[error], &case, &seen);
-        let beside = |error| gives(&oracle, &[known, &[error]].concat(), &case, &seen);
-        fitting.retain(|&error| alone(error) || beside(error));
+        fitting.retain(|&error| fits(&oracle, error, known, &case, &seen));
     }
-    Ok(fitting.first().copied())
+    for error in fitting {
+        if holds_on_every_axis(device, error, &richer, known)? {
+            return Ok(Some(error));
+        }
+    }
+    Ok(None)
+}
+
+/// A bug of one axis looks like an error in the address modes until the other axes have that mode too.
+/// Such an error would not predict most of the bug's failures.
+fn holds_on_every_axis(
+    device: &mut Isolated,
+    error: SamplerError,
+    case: &Case,
+    known: &[SamplerError],
+) -> Result<bool, Stop> {
+    let Change::Replace(mode, _) = error.change() else {
+        return Ok(true);
+    };
+    let (oracle, mut flat) = (device.oracle, case.clone());
+    change_samplers(&mut flat, None, |it| it.address = [mode; 3]);
+    let volume = refilled(relaid(flat.clone(), |it| it.shape = Shape::D3));
+    // The bug may spare 3D textures altogether.
+    for (case, may_pass) in [(flat, false), (volume, true)] {
+        if is_valid(&oracle, &case) {
+            let seen = device.repeat(&case, Trials::ONE)?;
+            let is_spared = may_pass && seen.failures == 0;
+            if !is_spared && !fits(&oracle, error, known, &case, &seen.observation) {
+                return Ok(false);
+            }
+        }
+    }
+    Ok(true)
 }

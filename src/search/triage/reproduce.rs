@@ -1,34 +1,32 @@
-//! From a failure in a campaign to a case that fails by itself, in a fresh process.
+//! A failure in a campaign as a suspect, and running cases to see whether they fail as it did.
 
-use super::{
-    causes::Cause,
-    known::{Symptom, signature},
-};
+use super::known::{Symptom, signature};
 use crate::{
-    case::{Case, CaseFile, Failure, FindingFacts, MAX_EARLIER, MAX_FILE_BYTES, spell_words},
+    case::{Case, CaseFile, Failure, FindingFacts, spell_words},
     device::{
         child::{Stop, journal::Pages},
-        isolated::{Isolated, Outcome, Trials},
+        isolated::{Batches, Isolated, Outcome, Trials},
         judge::{Finding, Kind, Oracle, describe_expected},
     },
 };
 use serde::{Deserialize, Serialize};
-use std::{ops::Range, slice, time::Duration};
+use std::{ops::Range, time::Duration};
 
-/// How often a case may run before it counts as passing.
-const MOST_TRIALS: u32 = 1000;
 /// For a failure that comes once in thousands of runs.
 pub const RARE_TRIALS: Trials = Trials {
     patience: Duration::from_secs(30),
     ..Trials::until_failure(60_000)
 };
-/// A second run of a sequence in one process would have the first as its earlier cases.
-const SEQUENCE_TRIALS: u32 = 1;
 /// While searching, a call that takes this long counts as hung. The result is confirmed in full.
 const SHORT_TIMEOUT: Duration = Duration::from_millis(250);
 
 /// A case, and how it failed.
 pub(super) type Failing = (Case, Outcome);
+
+/// Gives the batches of up to so many cases, ending with a suspect's.
+pub trait History: Fn(usize) -> Vec<Vec<Case>> + Copy {}
+
+impl<T: Fn(usize) -> Vec<Vec<Case>> + Copy> History for T {}
 
 /// A case that failed in a campaign.
 #[derive(Serialize, Deserialize)]
@@ -54,14 +52,20 @@ impl Suspect {
         }
     }
 
-    /// Moves it to the end of cases that end with its batch.
-    pub fn last_of(&self, mut cases: Vec<Case>) -> Vec<Case> {
-        let place = (cases.len() + self.position).checked_sub(self.batch.clone().count());
-        if let Some(place) = place.filter(|&place| place < cases.len()) {
-            cases.remove(place);
+    /// Batches that end with its own, with this case as the one to judge.
+    pub fn among(&self, mut batches: Vec<Vec<Case>>) -> Batches {
+        // The journal keeps only the latest inputs.
+        if batches
+            .last()
+            .is_none_or(|own| own.len() != self.batch.clone().count())
+        {
+            batches = vec![vec![self.case.clone()]];
+            return Batches { batches, judged: 0 };
         }
-        cases.push(self.case.clone());
-        cases
+        Batches {
+            batches,
+            judged: self.position,
+        }
     }
 
     /// For a batch that failed as a whole, as the journal has it.
@@ -131,34 +135,6 @@ pub fn sequence(cases: &[Case], batched: bool) -> Option<Case> {
     })
 }
 
-/// A failure that did not recur, as a cause that says so. `history` ends with its case.
-pub fn unreproduced(device: &Isolated, mut history: &[Case], outcome: &Outcome) -> Option<Cause> {
-    let mut file = file_of(device, &sequence(history, false)?, outcome);
-    while history.len() > 1 && file.to_toml().len() > MAX_FILE_BYTES / 2 {
-        history = &history[history.len() / 2..];
-        file.case = sequence(history, false)?;
-    }
-    let facts = file.finding.as_mut()?;
-    (facts.signature, facts.unreproduced) = (format!("{}+unconfirmed", facts.kind), true);
-    Some(Cause::new(file, outcome.finding()?.clone(), false))
-}
-
-/// The fewest cases from the start of a sequence that fail, given a number that do.
-fn fewest_that_fail(
-    mut failing: usize,
-    mut fails: impl FnMut(usize) -> Result<bool, Stop>,
-) -> Result<usize, Stop> {
-    let mut passing = 0;
-    while failing - passing > 1 {
-        let middle = passing.midpoint(failing);
-        match fails(middle)? {
-            true => failing = middle,
-            false => passing = middle,
-        }
-    }
-    Ok(failing)
-}
-
 /// Runs cases and tells whether they fail in a given way.
 pub struct Retester<'a> {
     pub device: &'a mut Isolated,
@@ -175,78 +151,37 @@ impl Retester<'_> {
         }
     }
 
+    /// Runs a case, and keeps it if it faults the device in another way.
+    pub fn run(&mut self, case: &Case, trials: Trials, timeout: Duration) -> Result<Outcome, Stop> {
+        let outcome = self.device.order(case, trials, timeout, None)?;
+        if outcome.faulted && !self.is_shown_by(&outcome) && self.device.other_fault.is_none() {
+            self.device.other_fault = Some(file_of(self.device, case, &outcome));
+        }
+        Ok(outcome)
+    }
+
+    pub(super) fn is_shown_by(&self, outcome: &Outcome) -> bool {
+        outcome
+            .finding()
+            .is_some_and(|it| self.symptom.resembles(it.into()))
+    }
+
     pub fn try_case(
         &mut self,
         case: &Case,
         trials: Trials,
         timeout: Duration,
     ) -> Result<Option<Outcome>, Stop> {
-        let outcome = self.device.order(case, trials, timeout, None)?;
-        let resembles = outcome
-            .finding()
-            .is_some_and(|finding| Symptom::from(finding).resembles(self.symptom));
-        if outcome.faulted && !resembles && self.device.other_fault.is_none() {
-            self.device.other_fault = Some(file_of(self.device, case, &outcome));
-        }
-        // A neighbour's allocations look like a leak now and then, so retries would find one.
-        let is_noise = self.symptom.kind == Kind::Leak && outcome.failures < outcome.trials;
-        Ok((resembles && !is_noise).then_some(outcome))
+        let outcome = self.run(case, trials, timeout)?;
+        Ok(Some(outcome).filter(|it| self.is_shown_by(it)))
     }
 
-    fn fails(&mut self, case: Option<Case>, most: u32) -> Result<Option<Failing>, Stop> {
+    pub(super) fn fails(&mut self, case: Option<Case>, most: u32) -> Result<Option<Failing>, Stop> {
         let Some(case) = case else { return Ok(None) };
         self.device.refresh();
         Ok(self
             .try_case(&case, Trials::until_failure(most), self.timeout())?
             .map(|outcome| (case, outcome)))
-    }
-
-    /// Tries the suspect alone, then its batch, then ever more of what ran before that.
-    /// `history` gives up to so many cases, ending with the batch.
-    pub fn reproduce(
-        &mut self,
-        suspect: &Suspect,
-        history: impl Fn(usize) -> Vec<Case>,
-    ) -> Result<Option<Failing>, Stop> {
-        let is_leak = self.symptom.kind == Kind::Leak;
-        let may_be_rare = suspect.certain && !is_leak;
-        let most = if may_be_rare { MOST_TRIALS } else { 1 };
-        if let Some(alone) = self.fails(Some(suspect.case.clone()), most)? {
-            return Ok(Some(alone));
-        }
-        if is_leak {
-            return Ok(None);
-        }
-        let batch = suspect.batch.clone().count();
-        let lengths = [batch, 16, 512, MAX_EARLIER]
-            .into_iter()
-            .filter(|&length| length >= batch);
-        let mut tried = 1;
-        for (length, batched) in [(batch, true)]
-            .into_iter()
-            .chain(lengths.map(|length| (length, false)))
-        {
-            let mut cases = history(length);
-            if cases.len() <= tried {
-                continue;
-            }
-            tried = if batched { 1 } else { cases.len() };
-            if suspect.certain {
-                cases = suspect.last_of(cases);
-            } else {
-                let limits = self.device.oracle.limits;
-                cases.retain(|case| case.misuse(&limits).is_none());
-            }
-            if let Some(whole) = self.fails(sequence(&cases, batched), SEQUENCE_TRIALS)? {
-                let any_case = suspect.outcome.faulted || !suspect.certain;
-                return Ok(Some(if any_case {
-                    self.shortest_start(&cases, whole)
-                } else {
-                    whole
-                }));
-            }
-        }
-        Ok(None)
     }
 
     /// The last resort: the case alone, as often as a rare failure needs.
@@ -257,49 +192,5 @@ impl Retester<'_> {
         self.device.refresh();
         let seen = self.try_case(case, RARE_TRIALS, self.timeout())?;
         Ok(seen.map(|outcome| (case.clone(), outcome)))
-    }
-
-    /// For a fault that valid cases do not repeat: the case that brings it on, if that is a misuse.
-    pub fn misuse_behind(
-        &mut self,
-        suspect: &Suspect,
-        history: impl Fn(usize) -> Vec<Case>,
-    ) -> Result<Option<Case>, Stop> {
-        let limits = self.device.oracle.limits;
-        let is_misuse = |case: &Case| case.misuse(&limits).is_some();
-        for (length, batched) in [(suspect.batch.clone().count(), true), (MAX_EARLIER, false)] {
-            let mut cases = history(length);
-            // The suspect goes last, since a misuse would hide the failure behind its own verdict.
-            let mut fails_after = |count: usize| -> Result<bool, Stop> {
-                let start = [&cases[..count], slice::from_ref(&suspect.case)].concat();
-                let failing = self.fails(sequence(&start, batched), SEQUENCE_TRIALS)?;
-                Ok(failing.is_some())
-            };
-            if !cases.iter().any(is_misuse) || !fails_after(cases.len())? {
-                continue;
-            }
-            let count = fewest_that_fail(cases.len(), fails_after)?;
-            return Ok(Some(cases.swap_remove(count - 1)).filter(is_misuse));
-        }
-        Ok(None)
-    }
-
-    /// A fault may come from any case of the sequence: the last of the shortest start that fails.
-    fn shortest_start(&mut self, cases: &[Case], mut best: Failing) -> Failing {
-        let batched = best.0.batched;
-        let searched = fewest_that_fail(cases.len(), |count| {
-            match self.fails(sequence(&cases[..count], batched), SEQUENCE_TRIALS)? {
-                Some(shorter) => best = shorter,
-                None => return Ok(false),
-            }
-            Ok(true)
-        });
-        if searched.is_err() {
-            return best;
-        }
-        self.fails(Some(best.0.alone()), SEQUENCE_TRIALS)
-            .ok()
-            .flatten()
-            .unwrap_or(best)
     }
 }

@@ -1,19 +1,18 @@
 //! From a case that fails to a finding: its rate, its minimized form, and a confirmation.
 
 use super::{
-    causes::Cause,
-    evidence::explains,
+    cause::Cause,
     intermittent::{MISS, RATE_TRIALS, measure, show_instability},
-    known::{KnownCause, Symptom, out_of_reach},
+    known::{KnownCause, Symptom, covers},
     predict::{is_valid, learn, predicts},
-    reproduce::{Failing, RARE_TRIALS, Retester, file_of},
+    reproduce::{RARE_TRIALS, Retester, file_of},
 };
 use crate::{
-    case::{Binding, Case, Features, features},
+    case::{Binding, Case},
     device::{
         child::Stop,
         isolated::{Frequency, Isolated, Outcome, Trials},
-        judge::Kind,
+        judge::{Finding, Kind},
     },
     search::{
         minimize::{Trial, minimize},
@@ -23,7 +22,7 @@ use crate::{
 use std::time::{Duration, Instant};
 
 /// Trials that tell a steady failure from an intermittent one.
-const SURVEY_TRIALS: u32 = 24;
+const STEADY_TRIALS: u32 = 24;
 /// Minimizing ends with the best case so far after this long.
 const MINIMIZE_TIME: Duration = Duration::from_secs(120);
 
@@ -41,36 +40,13 @@ pub fn shrink(
     outcome: Outcome,
     known: &[KnownCause],
 ) -> Option<Triaged> {
-    let (mut triaged, graver) = shrink_in_kind(device, case, outcome, known)?;
-    // A gross error is only inexact where the documents are loose, and would keep what makes them so.
-    let graver = graver
-        .filter(|_| triaged.stop.is_none())
-        .and_then(|(case, outcome)| shrink_in_kind(device, case, outcome, known));
-    if let Some((graver, _)) = graver {
-        let Cause { file, finding, .. } = &triaged.cause;
-        let explained = match graver.stop.clone() {
-            None => explains(device, &[&graver.cause.known], &file.case, finding),
-            Some(stop) => Err(stop),
-        };
-        let (own, needed) = (graver.cause.known.features, triaged.cause.known.features);
-        match explained {
-            Ok(Some(_)) if own != needed && own.count() <= needed.count() => return Some(graver),
-            other => triaged.stop = other.err(),
-        }
-    }
-    Some(triaged)
-}
-
-/// Holds the kind of failure fixed. Also gives [`Triage::graver`].
-fn shrink_in_kind(
-    device: &mut Isolated,
-    case: Case,
-    outcome: Outcome,
-    known: &[KnownCause],
-) -> Option<(Triaged, Option<Failing>)> {
-    let other_causes = out_of_reach(known, &case, outcome.finding()?);
-    let known: Vec<_> = known.iter().filter_map(|cause| cause.acts_as).collect();
-    let is_new = !predicts(&device.oracle, &known, &case, outcome.finding()?);
+    let finding = outcome.finding()?;
+    let foreign = known
+        .iter()
+        .filter(|it| it.is_foreign_to(&case, finding))
+        .collect();
+    let errors: Vec<_> = known.iter().filter_map(|cause| cause.acts_as).collect();
+    let is_new = !predicts(&device.oracle, &errors, &case, finding);
     let retester = Retester {
         symptom: Symptom::from(outcome.finding()?),
         device,
@@ -81,19 +57,17 @@ fn shrink_in_kind(
         intermittent: outcome.failures < outcome.trials,
         outcome,
         trials: Trials::ONE,
-        avoided: if is_new { &known } else { &[] },
-        other_causes,
-        graver: None,
+        avoided_errors: if is_new { &errors } else { &[] },
+        foreign,
         acts_as: None,
         minimized: false,
         confirmed: false,
     };
-    let stop = triage.run().and_then(|()| triage.learn(&known)).err();
+    let stop = triage.run().and_then(|()| triage.learn(&errors)).err();
     let Triage {
         retester: Retester { device, symptom },
         case,
         outcome,
-        graver,
         acts_as,
         minimized,
         confirmed,
@@ -116,7 +90,7 @@ fn shrink_in_kind(
         show_instability(device, &mut cause.file, &outcome);
         cause.known.signature = cause.facts().signature;
     }
-    Some((Triaged { cause, stop }, graver))
+    Some(Triaged { cause, stop })
 }
 
 struct Triage<'a> {
@@ -126,12 +100,11 @@ struct Triage<'a> {
     outcome: Outcome,
     /// How a candidate is tried.
     trials: Trials,
-    /// The errors that other findings act as. A candidate whose values they predict has passed.
-    avoided: &'a [SamplerError],
-    /// So has one with the features of any of these.
-    other_causes: Vec<Features>,
-    /// The simplest candidate with a wrong value, where the failure is only inexact.
-    graver: Option<Failing>,
+    /// A candidate has passed if the sampler errors of other findings predict its values, or if it has
+    /// become a case of one of the foreign causes. A cubemap that fails would otherwise be minimized to
+    /// 1D layers, if those fail for a reason of their own.
+    avoided_errors: &'a [SamplerError],
+    foreign: Vec<&'a KnownCause>,
     acts_as: Option<SamplerError>,
     intermittent: bool,
     minimized: bool,
@@ -140,9 +113,7 @@ struct Triage<'a> {
 
 impl Triage<'_> {
     fn run(&mut self) -> Result<(), Stop> {
-        if !self.survey()? {
-            return Ok(());
-        }
+        self.find_rate()?;
         let start = (self.case.clone(), self.outcome.clone());
         // Trials in one process are quick, but one may leave behind what the next needs to fail.
         for always_fresh in [false, true]
@@ -186,7 +157,7 @@ impl Triage<'_> {
         let alone = SamplerError::applied(&leaned_on, &self.case, None);
         if is_valid(&oracle, &alone) {
             self.retester.device.refresh();
-            let (trials, timeout) = (Trials::all(SURVEY_TRIALS), self.retester.timeout());
+            let (trials, timeout) = (Trials::all(STEADY_TRIALS), self.retester.timeout());
             if let Some(seen) = self.retester.try_case(&alone, trials, timeout)? {
                 self.adopt(alone, seen);
             }
@@ -199,20 +170,16 @@ impl Triage<'_> {
         measure(&mut self.retester, &self.case, faults, timeout)
     }
 
-    /// Finds out how often the case fails, and so how often a candidate must be tried. Says
-    /// whether to go on, which a leak that comes and goes is not worth.
-    fn survey(&mut self) -> Result<bool, Stop> {
+    /// Finds out how often the case fails, and so how often a candidate must be tried.
+    fn find_rate(&mut self) -> Result<(), Stop> {
         let timeout = self.retester.timeout();
         let mut seen = self
             .retester
-            .try_case(&self.case, Trials::all(SURVEY_TRIALS), timeout)?;
+            .try_case(&self.case, Trials::all(STEADY_TRIALS), timeout)?;
         let steady = |seen: &Outcome| seen.failures == seen.trials && !seen.varied;
         self.intermittent |=
             self.retester.symptom.kind == Kind::Unstable || !seen.as_ref().is_some_and(steady);
         if self.intermittent {
-            if self.retester.symptom.kind == Kind::Leak {
-                return Ok(false);
-            }
             seen = self.measure(timeout)?.or(seen);
             let once = Frequency {
                 failures: 1,
@@ -236,7 +203,7 @@ impl Triage<'_> {
         if let Some(seen) = seen {
             self.adopt(self.case.clone(), seen);
         }
-        Ok(true)
+        Ok(())
     }
 
     fn adopt(&mut self, case: Case, outcome: Outcome) {
@@ -275,14 +242,6 @@ impl Triage<'_> {
             if out_of_time {
                 return Trial::Stop;
             }
-            let features = features::of(candidate);
-            if self
-                .other_causes
-                .iter()
-                .any(|&it| features.may_shrink_to(it))
-            {
-                return Trial::Passes;
-            }
             if always_fresh {
                 self.retester.device.refresh();
             }
@@ -294,11 +253,7 @@ impl Triage<'_> {
                     self.outcome = seen;
                     Trial::Fails
                 }
-                Ok(Some(seen)) => {
-                    self.keep_if_graver(candidate, seen);
-                    Trial::Passes
-                }
-                Ok(None) => Trial::Passes,
+                Ok(_) => Trial::Passes,
                 Err(cause) => {
                     stop = Some(cause);
                     Trial::Stop
@@ -309,26 +264,25 @@ impl Triage<'_> {
         stop.map_or(Ok(()), Err)
     }
 
-    fn keep_if_graver(&mut self, case: &Case, seen: Outcome) {
-        let size = |case| features::of(case).count();
-        if self.retester.symptom.kind == Kind::Inexact
-            && seen.finding().is_some_and(|it| it.kind == Kind::WrongValue)
-            && self
-                .graver
-                .as_ref()
-                .is_none_or(|it| size(case) <= size(&it.0))
-        {
-            self.graver = Some((case.clone(), seen));
-        }
+    fn is_the_same_failure(&self, case: &Case, seen: &Outcome) -> bool {
+        let is_same = |finding: &Finding| {
+            self.is_of_its_kind(finding.kind)
+                && !predicts(
+                    &self.retester.device.oracle,
+                    self.avoided_errors,
+                    case,
+                    finding,
+                )
+                && !covers(&self.foreign, case, finding)
+        };
+        seen.failures >= self.trials.enough_failures && seen.finding().is_some_and(is_same)
     }
 
-    /// An intermittent wrong value is of whatever kind its luck makes it.
-    fn is_the_same_failure(&self, case: &Case, seen: &Outcome) -> bool {
-        seen.failures >= self.trials.enough_failures
-            && seen.finding().is_some_and(|finding| {
-                (finding.kind == self.retester.symptom.kind || self.intermittent)
-                    && !predicts(&self.retester.device.oracle, self.avoided, case, finding)
-            })
+    /// A gross error is only inexact where the documents are loose, so it may become a wrong value as
+    /// its case shrinks. An intermittent one is of whatever kind its luck makes it.
+    fn is_of_its_kind(&self, kind: Kind) -> bool {
+        let own = self.retester.symptom.kind;
+        kind == own || (own, kind) == (Kind::Inexact, Kind::WrongValue) || self.intermittent
     }
 
     fn confirm(&mut self) -> Result<bool, Stop> {
@@ -338,7 +292,7 @@ impl Triage<'_> {
             true => self.measure(timeout)?,
             false => self
                 .retester
-                .try_case(&self.case, Trials::all(SURVEY_TRIALS), timeout)?,
+                .try_case(&self.case, Trials::all(STEADY_TRIALS), timeout)?,
         };
         if let Some(seen) = seen {
             (self.outcome, self.confirmed) = (seen, true);

@@ -13,13 +13,13 @@ use crate::{
     },
     search::{
         store,
-        triage::{Causes, Investigated, Placed, Suspect, file_of, investigate},
+        triage::{Cause, Causes, Investigated, Placed, Suspect, Traced, file_of, investigate},
     },
 };
 use std::path::Path;
 
 /// Why a case counts as unsupported although the driver refused nothing.
-pub const DID_NOT_RECUR: &str = "a hang or leak did not recur in a fresh process";
+pub const DID_NOT_RECUR: &str = "a hang did not recur in a fresh process";
 
 /// What became of one case of the suite.
 pub enum Checked {
@@ -133,24 +133,25 @@ impl<'a> SuiteRun<'a> {
         outcome: &Outcome,
         finding: &Finding,
     ) -> Result<Option<usize>, Stop> {
-        if let Some(index) = self.causes.sort(self.device, case, finding)? {
-            return Ok(Some(index));
-        }
+        let lead = match self.causes.sort(self.device, case, finding)? {
+            Traced::To(index) => return Ok(Some(index)),
+            Traced::Unexplained(lead) => lead,
+        };
         // The report names any trouble with the folder, when the minimized case meets it too.
         let _ = store::save_original(self.out, &file_of(self.device, case, outcome));
         let suspect = Suspect::alone(case.clone(), outcome.clone());
         let history = |length| {
             let recent = &self.history[self.history.len().saturating_sub(length)..];
-            recent.iter().map(|&case| case.clone()).collect()
+            recent.iter().map(|&case| vec![case.clone()]).collect()
         };
         let known = self.causes.known();
         let Investigated::Found(triaged, _) =
-            investigate(self.device, &suspect, case, history, &known)
+            investigate(self.device, &suspect, lead, case, history, &known)
         else {
             return Ok(None);
         };
         self.stop = triaged.stop;
-        let is_taken = |facts: &_| store::names_another_cause(self.out, facts);
+        let is_taken = |cause: &Cause| cause.is_named_as_another_in(self.out);
         let (Placed::Known(index) | Placed::New(index)) =
             self.causes
                 .place(self.device, case, triaged.cause, is_taken);

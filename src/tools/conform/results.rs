@@ -10,6 +10,7 @@ use crate::{
     case::{Environment, Features, FindingFacts, printable},
     device::{
         cuda::function::Function,
+        isolated::LEAK_IN_DOUBT,
         judge::{Differences, Mended},
         lower::NOT_LAUNCHED,
     },
@@ -102,9 +103,8 @@ impl SuiteResults {
             groups[index] = results.findings.len();
             results.findings.push(Group::save(cause, run.out));
         }
-        // A cause only ever merges into a later one.
-        for (index, cause) in causes.iter().enumerate().rev() {
-            groups[index] = groups[cause.merged_into.unwrap_or(index)];
+        for index in 0..causes.len() {
+            groups[index] = groups[run.causes.root(index)];
         }
         for (entry, checked) in entries.iter().zip(&run.results) {
             results.count(run, entry, checked, &groups);
@@ -142,7 +142,8 @@ impl SuiteResults {
                 }
             }
             Checked::Unsupported(reason) => {
-                let is_refused = !reason.starts_with(NOT_LAUNCHED) && reason != DID_NOT_RECUR;
+                let own_reasons = [NOT_LAUNCHED, DID_NOT_RECUR, LEAK_IN_DOUBT];
+                let is_refused = !own_reasons.iter().any(|own| reason.starts_with(own));
                 let is_lost = is_refused && run.baseline.passed(&entry.case);
                 add(&|counts| counts.unsupported += 1);
                 add(&|counts| counts.lost += usize::from(is_lost));

@@ -66,6 +66,9 @@ pub fn minimize(
     };
     let mut triaged = shrink(&mut device, case, outcome, &[])
         .ok_or("the failure did not recur in a fresh process")?;
+    if triaged.stop.is_none() {
+        triaged.stop = triaged.cause.measure_needs(&mut device, &[]).err();
+    }
     if let Some(facts) = &mut triaged.cause.file.finding {
         facts.original = store::name_from(out.parent().unwrap_or(out), original);
     }

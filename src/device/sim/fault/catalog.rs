@@ -1,6 +1,6 @@
 //! The faults that can be planted, and which of them are.
 
-use super::calls::FailingCall;
+use super::{calls::FailingCall, range::WrongRange};
 use crate::case::{Named, named_enum};
 
 macro_rules! faults {
@@ -68,6 +68,7 @@ faults! {
     SwappedBorder = "swapped-border": "red and green of the border colour are swapped",
     No1dLayers = "no-1d-layers": "PTX that fetches from 1d layers is refused as invalid",
     NoCubes = "no-cubes": "PTX that fetches from a cubemap is refused as invalid",
+    BlankWideCubes = "blank-wide-cubes": "a cubemap array that is 4 or more texels wide reads every texel as zero",
     RareObject = "rare-object": "one texture object in 2,000 reads every texel as zero",
     HalfMissing = "half-missing": "a partial driver with no pinned memory, streams, asynchronous copies, references, surfaces, mipmaps or getters",
     NotSupported = "not-supported": "a partial driver that calls mipmaps, compressed formats and views unsupported, and whose cubemap limits are 0",
@@ -77,27 +78,45 @@ faults! {
 
 /// The faults of one device.
 #[derive(Clone, Copy, Default)]
-pub struct Faults(u128);
+pub struct Faults {
+    named: u128,
+    pub(super) ranges: Ranges,
+}
+
+type Ranges = [Option<WrongRange>; 2];
 
 impl Faults {
     #[inline]
     pub fn has(self, fault: Fault) -> bool {
-        self.0 & 1 << fault as u32 != 0
+        self.named & 1 << fault as u32 != 0
     }
 }
 
-/// Each planted fault, with its device if it is on only one, and the calls that fail.
+/// Each planted fault, with its device if it is on only one, the calls that fail, and the
+/// ranges that are wrong.
 #[derive(Default)]
-pub struct PlantedFaults(Vec<(Fault, Option<u32>)>, Vec<FailingCall>);
+pub struct PlantedFaults(Vec<(Fault, Option<u32>)>, Vec<FailingCall>, Ranges);
 
 impl PlantedFaults {
     pub fn only(fault: Fault) -> Self {
-        Self(vec![(fault, None)], Vec::new())
+        Self(vec![(fault, None)], Vec::new(), Ranges::default())
     }
 
     pub fn parse(list: &str) -> Result<Self, String> {
         let entries = list.split(',').filter(|entry| !entry.trim().is_empty());
-        let (calls, named): (Vec<_>, Vec<_>) = entries.partition(|entry| entry.contains('='));
+        let (calls, rest): (Vec<_>, Vec<_>) = entries.partition(|entry| entry.contains('='));
+        let is_range = |entry: &&str| entry.trim().starts_with(WrongRange::PREFIX);
+        let (ranges, named): (Vec<_>, Vec<_>) = rest.into_iter().partition(is_range);
+        if ranges.len() > Ranges::default().len() {
+            return Err("the simulator takes at most two `wrong-at` faults".into());
+        }
+        let range = |place| {
+            ranges
+                .get(place)
+                .copied()
+                .map(WrongRange::parse)
+                .transpose()
+        };
         Ok(Self(
             named
                 .into_iter()
@@ -107,6 +126,7 @@ impl PlantedFaults {
                 .into_iter()
                 .map(FailingCall::parse)
                 .collect::<Result<_, _>>()?,
+            [range(0)?, range(1)?],
         ))
     }
 
@@ -128,7 +148,10 @@ impl PlantedFaults {
             .0
             .iter()
             .filter(|(_, on)| on.is_none() || *on == device);
-        Faults(present.fold(0, |bits, &(fault, _)| bits | 1 << fault as u32))
+        Faults {
+            named: present.fold(0, |bits, &(fault, _)| bits | 1 << fault as u32),
+            ranges: self.2,
+        }
     }
 }
 

@@ -190,7 +190,10 @@ impl Faults {
             replace(sampler, Address::Mirror, Address::Wrap);
         }
         self.misread(sampler, texture.layout.format);
-        if remembered.reads_zeros {
+        let is_wide_cube = resource == Resource::Array
+            && texture.layout.shape.is_cube()
+            && texture.layout.extent[0] >= 4;
+        if remembered.reads_zeros || self.has(Fault::BlankWideCubes) && is_wide_cube {
             texture.texels = Stored::zeros(texture.texels.len());
         }
         if self.has(Fault::SpecialBorder) {

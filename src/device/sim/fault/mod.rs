@@ -5,6 +5,7 @@ mod calls;
 mod catalog;
 mod compiler;
 mod descriptors;
+mod range;
 mod rewrites;
 mod surfaces;
 mod values;

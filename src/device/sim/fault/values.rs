@@ -66,7 +66,9 @@ pub struct FaultInjector<'a> {
 
 impl<'a> FaultInjector<'a> {
     pub fn new(faults: Faults, miscompiled: &'a Miscompiled) -> Option<Self> {
-        FAULTS.iter().find(|&&fault| faults.has(fault))?;
+        if faults.ranges[0].is_none() && !FAULTS.iter().any(|&fault| faults.has(fault)) {
+            return None;
+        }
         // The standard library seeds each `RandomState` differently, in every process.
         let mut random = Random::new(RandomState::new().hash_one(0));
         Some(Self {
@@ -103,7 +105,16 @@ impl<'a> FaultInjector<'a> {
         let fetch = &all[self.texture_of_lane(site, all, chosen)];
         let (layout, point) = (&fetch.texture.layout, self.misdirect(fetch, at));
         let mut words = fetch.fetch(&point);
-        if self.unlucky_launch && layout.format == Format::U16 && layout.resource.is_array() {
+        let is_unlucky =
+            self.unlucky_launch && layout.format == Format::U16 && layout.resource.is_array();
+        if is_unlucky
+            || self
+                .faults
+                .ranges
+                .iter()
+                .flatten()
+                .any(|it| it.strikes(fetch, &point))
+        {
             words[0] ^= 0x4000_4000;
         }
         if fetch.texture.view.is_some() || fetch.instruction.result == ResultType::F16 {

@@ -132,7 +132,7 @@ impl Campaign<'_> {
         let end = journal.batch().end;
         let mut latest_first = (end.saturating_sub(HELD_INPUTS)..end)
             .rev()
-            .flat_map(|number| journal.entries(number..number + 1));
+            .flat_map(|number| journal.batches(number..number + 1).concat());
         let Some(entry) = latest_first.find(|it| Workload::LibFuzzer.case_of(it) == culprit) else {
             return;
         };

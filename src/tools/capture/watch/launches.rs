@@ -3,9 +3,9 @@
 use super::{
     deviations,
     kernels::{Evidence, Kernel},
+    memory::Reader,
     order::Order,
     process::{Object, Process},
-    unwritten::Reader,
 };
 use crate::{
     case::{Binding, Limits, Resource},

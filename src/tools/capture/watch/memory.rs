@@ -1,8 +1,8 @@
 //! A process's arrays and allocations, and which of their bytes its calls have written.
 
-use super::unwritten::Reader;
+use super::kernels::Evidence;
 use crate::{
-    case::Layout,
+    case::{Bound, Layout},
     device::cuda::abi::{Copy3d, CopySide, MEMORY_ARRAY, MEMORY_HOST},
 };
 use rangemap::RangeSet;
@@ -66,6 +66,18 @@ impl Rows {
             false => self,
         }
     }
+}
+
+/// A texture that a launch could read.
+pub struct Reader {
+    pub bound: Bound,
+    /// The first level that it reads.
+    pub texels: Rows,
+    /// What says that the launch was given the texture. With nothing, the texture was only alive.
+    pub evidence: Option<Evidence>,
+    pub launch: Option<String>,
+    /// Whether nothing at all had been written by then.
+    pub was_empty: bool,
 }
 
 /// An array with all its levels, or an allocation.

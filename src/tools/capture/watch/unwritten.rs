@@ -5,7 +5,7 @@
 
 use super::{
     kernels::Evidence,
-    memory::{Memory, Place, Rows},
+    memory::{Memory, Place, Reader, Rows},
 };
 use crate::{
     case::{Bound, Layout, Resource},
@@ -15,18 +15,6 @@ use crate::{
 };
 use rangemap::RangeSet;
 use std::ops::Range;
-
-/// A texture that a launch could read.
-pub struct Reader {
-    bound: Bound,
-    /// The first level that it reads.
-    texels: Rows,
-    /// What says that the launch was given the texture. With nothing, the texture was only alive.
-    evidence: Option<Evidence>,
-    launch: Option<String>,
-    /// Whether nothing at all had been written by then.
-    was_empty: bool,
-}
 
 impl Reader {
     /// Notes that a launch could read a texture over this place.
