@@ -50,17 +50,14 @@ fn export_with(folder: &Folder, arguments: &str, fault: &str) -> Ran {
     Ran::from(command.output().unwrap())
 }
 
-/// The same program, but its test leaves out the call that the variable `SKIPPED` counts to.
+/// The same program without its control. Its test leaves out the call that the variable `SKIPPED` counts to.
 fn with_skippable_calls(source: &str) -> String {
     let hook = r#"
-        static int is_control;
-        #define puts(text) (is_control = !strcmp(text, "Control:"), puts(text))
-        #define SKIP(call) (!is_control && atoi(getenv("SKIPPED")) == __COUNTER__ + 1 \
+        #define SKIP(call) (atoi(getenv("SKIPPED")) == __COUNTER__ + 1 \
             && printf("skipped %s\n", #call) && !fflush(stdout))
         #define SKIP_CHECK(call) do { if (!SKIP(call)) CHECK(call); } while (0)
         #define SKIP_TRY(flag, call) do { if (!SKIP(call)) TRY(flag, call); } while (0)
         #define SKIP_RELEASE(handle, call) do { if (!SKIP(call)) { RELEASE(handle, call); } } while (0)
-        #include <string.h>
     "#;
     let start = ["static int run(", "static int test("].map(|it| source.find(it));
     let (head, rest) = source.split_at(start.into_iter().flatten().next().unwrap());
@@ -70,14 +67,25 @@ fn with_skippable_calls(source: &str) -> String {
     let body = ["CHECK", "TRY", "RELEASE"]
         .into_iter()
         .fold(body.into(), skippable);
-    [head, hook, "\n", &body, main].concat()
+    // The control would leave its handles on the stack, where a test that makes none finds them.
+    let main = main.replace("    if (", "    if (0 && ");
+    // A kernel that faults without a call needs that call, even if the program never waits for it.
+    let main = ["return run(0)", "return test()"]
+        .iter()
+        .fold(main, |main, last| {
+            main.replace(last, &format!("{last} || cuCtxSynchronize()"))
+        });
+    [head, hook, "\n", &body, &main].concat()
 }
 
-/// Whether a call only orders work, frees something, or gives a new reference a setting that
-/// `cuda.h` leaves open. The simulator misses none of these, but a valid program needs them.
+/// Whether a call only orders work, frees something, opens mapped memory, fills the buffers of the
+/// batch kernel, or gives a new reference a setting that `cuda.h` leaves open. The simulator can do
+/// without these, since its new memory holds zeros, but a valid program cannot.
 fn is_set_up_or_clean_up(call: &str) -> bool {
     let starts = [
         "cuEventRecord",
+        "cuCtxGetDevice",
+        "cuMemSetAccess",
         "cuStreamWaitEvent",
         "cuCtxSynchronize",
         "cuTexRefSetFlags",
@@ -85,7 +93,13 @@ fn is_set_up_or_clean_up(call: &str) -> bool {
         "cuTexRefSetAddressMode",
     ];
     let name = call.split('(').next().unwrap();
-    starts.contains(&name) || name.contains("Destroy") || name.contains("Free")
+    let fills = |buffer: &str| call.starts_with(&format!("cuMemcpyHtoD_v2({buffer}"));
+    ["points_copy", "record_copy", "output"]
+        .into_iter()
+        .any(fills)
+        || starts.contains(&name)
+        || name.contains("Destroy")
+        || name.contains("Free")
 }
 
 /// The calls without which the program still shows the same failure, and passes without the fault.
@@ -126,7 +140,11 @@ fn flaws_of_export(fault: &str) -> Option<String> {
         .says("It failed the same way (exit status 1), and its control passed");
     compile(&folder);
     let statuses = [fault, "", "dead-device"].map(|planted| status_with(&folder, planted));
-    let needless = needless_calls(&folder, fault);
+    let mut needless = needless_calls(&folder, fault);
+    // This fetch lies on an edge of a cube, where the documents allow a texel of either of two copies.
+    if fault == "far-end" && folder.read("out/repro.c").contains("CUBEMAP") {
+        needless.pop_if(|call| call.starts_with("cuMemcpy3D"));
+    }
     // Without a driver, the stored finding gives the same program and says how it went.
     let again = folder.run("export out/case.toml --recorded --out again");
     again

@@ -133,7 +133,12 @@ impl Flow<'_> {
                 .modules
                 .iter()
                 .find(|it| it.contains(&kernel.index));
-            slots.extend(module.cloned().into_iter().flatten().map(Slot::at));
+            let is_read = |place: usize| {
+                [Kept::CONSTANTS, Kept::SURFACE_REFERENCE].contains(&place)
+                    || place >= Kept::REFERENCES
+            };
+            let places = module.cloned().into_iter().flatten().enumerate();
+            slots.extend(places.filter(|it| is_read(it.0)).map(|it| Slot::at(it.1)));
         }
         let name = function.map_or("", Function::name);
         let is_needed = |&other: &usize| match self.action(other).function() {

@@ -264,6 +264,9 @@ impl Listing<'_> {
                         [target.data.buffer.bytes.to_string()],
                     );
                 }
+                if let Some(declaration) = self.lines.last_mut().filter(|_| is_fresh) {
+                    declaration.stays_zero = true;
+                }
                 return self.note(format!("{name} holds zeros"));
             }
             _ => {}

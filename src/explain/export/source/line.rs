@@ -35,6 +35,8 @@ pub struct Line {
     pub in_control: bool,
     /// What a report says of it that the code does not show.
     pub note: Option<String>,
+    /// Whether it declares a buffer that is used with the zeros that it starts with.
+    pub stays_zero: bool,
 }
 
 /// A value in the test and in the control. A side that has none leaves it 0.
@@ -74,6 +76,7 @@ impl Line {
             in_test: true,
             in_control: true,
             note: None,
+            stays_zero: false,
         }
     }
 
@@ -105,6 +108,11 @@ impl Line {
     pub fn is_check(&self) -> bool {
         let starts = ["expect", "compare", "printf", "return"];
         matches!(&self.form, Form::Statement(text, _) if starts.iter().any(|it| text.starts_with(it)))
+    }
+
+    /// A control that filled a shared buffer would leave its values where the test needs zeros.
+    fn is_like(&self, other: &Self) -> bool {
+        (&self.form, self.stays_zero) == (&other.form, other.stays_zero)
     }
 
     fn joined(&self, control: &Self) -> Self {
@@ -193,7 +201,7 @@ pub fn merge(test: &[Line], control: &[Line]) -> Option<Vec<Line>> {
     let mut common = vec![vec![0; control.len() + 1]; test.len() + 1];
     for own in (0..test.len()).rev() {
         for other in (0..control.len()).rev() {
-            common[own][other] = match test[own].form == control[other].form {
+            common[own][other] = match test[own].is_like(&control[other]) {
                 true => common[own + 1][other + 1] + 1,
                 false => common[own + 1][other].max(common[own][other + 1]),
             };
@@ -202,7 +210,7 @@ pub fn merge(test: &[Line], control: &[Line]) -> Option<Vec<Line>> {
     let (mut own, mut other, mut merged) = (0, 0, Vec::new());
     while own < test.len() || other < control.len() {
         let line = match (test.get(own), control.get(other)) {
-            (Some(one), Some(two)) if one.form == two.form => one.joined(two),
+            (Some(one), Some(two)) if one.is_like(two) => one.joined(two),
             (Some(one), two)
                 if two.is_none() || common[own + 1][other] >= common[own][other + 1] =>
             {
