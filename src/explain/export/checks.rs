@@ -1,7 +1,7 @@
 //! What an exported program checks: the finding, and no more than the finding's oracle asked.
 
 use crate::{
-    case::{Binding, Case, Environment, Failure, Precision, Readback, State},
+    case::{Binding, Case, Environment, Failure, Op, Precision, Readback, State},
     device::{
         isolated::Frequency,
         judge::{Finding, Kind, Mismatch},
@@ -9,7 +9,7 @@ use crate::{
         run::again,
     },
     explain::diagnose::Subject,
-    model::{Grade, LaunchModel, Profile, deviation, documented},
+    model::{self, Grade, LaunchModel, Profile, deviation, documented},
 };
 
 /// The chance that a program misses an intermittent failure, where it can afford the rounds.
@@ -157,7 +157,7 @@ impl<'a> Checks<'a> {
     pub fn compares_runs(self) -> bool {
         let launches = self.case.bindings().len() * self.case.launch.repeats as usize;
         match self.finding {
-            None => launches > 1 && !self.depends_on_binds(),
+            None => launches > 1 && !self.depends_on_binds() && !self.depends_on_lanes(),
             Some(finding) => {
                 self.only_disagrees() || (self.is_intermittent && !finding.mismatches.is_empty())
             }
@@ -175,6 +175,17 @@ impl<'a> Checks<'a> {
         self.is_intermittent
             || self.only_disagrees()
             || self.subject.mismatches().first().is_some_and(strays)
+    }
+
+    /// Whether some result has two right answers, so that two launches may differ.
+    fn depends_on_lanes(self) -> bool {
+        let mut depends = false;
+        if (self.case.fetches.iter()).any(|it| it.instruction.op == Op::Grad) {
+            model::for_each_launch(self.case, |_, model| {
+                depends |= (0..model.schedule.slots()).any(|slot| model.depends_on_lanes(slot));
+            });
+        }
+        depends
     }
 
     /// Whether a passing case's references may differ from its objects, as the documents allow.
@@ -259,6 +270,7 @@ impl<'a> Checks<'a> {
         }
         let wants_bits = subject.oracle.profile == Profile::Hopper
             && !self.depends_on_binds()
+            && !model.depends_on_lanes(slot)
             && self.kind().is_none_or(|kind| kind == Kind::Inexact);
         let only = wants_bits.then_some(answer);
         if let Some(words) = only.or_else(|| model.promised(slot)) {
