@@ -5,7 +5,10 @@ cd "$(dirname "$0")/.."
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-export CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target/install}
+# The dependencies come from the build of the other tests. Only texfuzz itself is compiled again, and
+# with less optimization, since what is tested is that its files suffice.
+export CARGO_TARGET_DIR=$PWD/target
+quickly=(--debug --config profile.dev.package.texfuzz.opt-level=1)
 case ${1:-} in
 path) source=(--path "$PWD") ;;
 git) source=(--git "file://$PWD" --rev "$(git rev-parse HEAD)" texfuzz) ;;
@@ -21,7 +24,7 @@ package)
 esac
 
 # A program for `capture`, with the simulator as its driver.
-CARGO_TARGET_DIR=$PWD/target cargo build --quiet --example sim_driver
+cargo build --quiet --example sim_driver
 cp target/debug/examples/libsim_driver.so "$scratch/libcuda.so.1"
 cc -std=gnu11 -DLINKED tests/data/capture/program.c -o "$scratch/program" \
     -L"$scratch" -Wl,-rpath,"$scratch" -l:libcuda.so.1
@@ -29,7 +32,7 @@ cc -std=gnu11 -DLINKED tests/data/capture/program.c -o "$scratch/program" \
 # From outside the checkout, so that its Cargo settings play no part.
 mkdir "$scratch/empty"
 cd "$scratch/empty"
-cargo install --quiet --locked --root "$scratch/root" "${source[@]}"
+cargo install --quiet --locked --root "$scratch/root" "${quickly[@]}" "${source[@]}"
 rm -rf "$scratch"/texfuzz-*
 
 passed=0

@@ -22,7 +22,13 @@ pub fn promised(state: &State, texture: usize, copy: &Memcpy) -> Promised {
         .map(|it| cut(&layout, it, &destination))
         .collect();
     let counts_bytes = copy.outward && !copy.peer.memory.is_array();
-    Promised::new(&parts.concat(), "CPY-1", move |byte| {
+    // That a copy counts blocks is what the driver does, and no promise.
+    let rule = if own.format.is_compressed() {
+        "CPY-4"
+    } else {
+        "CPY-1"
+    };
+    Promised::new(&parts.concat(), rule, move |byte| {
         let (level, at) = locate(&checked, byte / layout.element_bytes());
         let is_inside = level == target.level
             && (0..3).all(|axis| at[axis].wrapping_sub(target.origin[axis]) < target.size[axis]);

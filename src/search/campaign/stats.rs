@@ -2,8 +2,11 @@
 
 use super::health::Health;
 use crate::{
-    case::{Binding, Case, Family, Features, Observation, features, printable},
-    device::judge::{Differences, Judgement, Tally, Verdict},
+    case::{Binding, Case, Failure, Family, Features, Observation, features, printable},
+    device::{
+        cuda::code,
+        judge::{Differences, Judgement, Tally, Verdict},
+    },
     model::deviation::Deviation,
     search::triage::KnownCause,
     text::{count, series},
@@ -73,6 +76,12 @@ impl Stats {
             Verdict::Misuse(_) => return self.misuse += 1,
             Verdict::Unsupported(ref reason) => {
                 self.count_reason(reason, 1);
+                let refusal = observation
+                    .failure
+                    .as_ref()
+                    .filter(|it| !code::is_trouble(it));
+                self.refused_calls
+                    .extend(refusal.and_then(Failure::call).map(String::from));
                 return self.unsupported += 1;
             }
         }

@@ -366,3 +366,12 @@ fn cuda_h_a_program_checks_what_a_surface_step_did() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs cuda.h"]
+fn cuda_h_a_program_accepts_either_sum_that_lanes_can_give() {
+    let case = include_str!("../../../../tests/data/two-right-answers.toml").parse();
+    let subjects = passing_among(case.into_iter(), 1);
+    assert_eq!(subjects.len(), 1);
+    assert_all_pass(&simulator_library(), &subjects);
+}
