@@ -188,7 +188,7 @@ impl<'a> Campaign<'a> {
             match watched {
                 Watched::Reply(Reply::Progress(stats, health)) => self.add(*stats, &health)?,
                 Watched::Reply(Reply::Suspect(suspect) | Reply::Failed(suspect)) => {
-                    let looks_known = |it| self.causes.resembling(&suspect.case, it).is_some();
+                    let looks_known = |it| self.causes.may_explain(&suspect.case, it);
                     let is_left_out = (is_overdue || interrupted())
                         && !worker_is_lost
                         && suspect.outcome.finding().is_some_and(looks_known);

@@ -3,11 +3,11 @@
 use super::{
     cause::Cause,
     evidence::{Traced, trace},
-    known::{KnownCause, Recurs},
+    known::{KnownCause, Recurs, covers},
     misread::misread_alike,
 };
 use crate::{
-    case::{Case, features},
+    case::Case,
     device::{
         child::Stop,
         isolated::Isolated,
@@ -106,11 +106,10 @@ impl Causes {
         self.0.iter().enumerate().map(named).collect()
     }
 
-    /// The first cause with a failure's symptom and features, which is no evidence.
-    pub fn resembling(&self, case: &Case, finding: &Finding) -> Option<usize> {
-        let features = features::of(case);
-        let resembles = |it: &Cause| it.known.resembles(case, features, finding);
-        self.0.iter().position(resembles).map(|it| self.root(it))
+    /// Whether a failure has all that known causes need, which is no evidence that it is theirs.
+    pub fn may_explain(&self, case: &Case, finding: &Finding) -> bool {
+        let known: Vec<_> = self.0.iter().map(|cause| &cause.known).collect();
+        covers(&known, case, finding)
     }
 
     /// The cause that a failure is counted for. Without one, it is to be minimized.

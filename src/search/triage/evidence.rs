@@ -50,7 +50,10 @@ pub fn predicted<'a>(
     finding: &Finding,
 ) -> Option<usize> {
     let features = features::of(case);
-    let resembles = |(_, cause): &(_, &KnownCause)| cause.resembles(case, features, finding);
+    let resembles = |(_, cause): &(_, &KnownCause)| {
+        let can_predict = cause.acts_as.is_some() || finding.deviation.is_some();
+        can_predict && cause.resembles(case, features, finding)
+    };
     let (places, alike): (Vec<_>, Vec<_>) =
         causes.into_iter().enumerate().filter(resembles).unzip();
     let found = predicting(oracle, &alike, case, finding)?;
@@ -141,15 +144,23 @@ impl Inquiry<'_> {
             return Ok(Some(alike[found].0));
         }
         for &(place, cause) in &alike {
+            let rules_out = |sites: &Vec<Site>| cause.known.rules_out(sites);
             // A cause that can predict values, and did not predict these, has had its say.
-            let is_open = cause.known.acts_as.is_none()
-                && cause.known.recurs != Recurs::Never
-                && outside
-                    .as_ref()
-                    .is_none_or(|sites| !cause.known.rules_out(sites));
-            if is_open
-                && self.runs < MOST_RUNS
-                && self.ends_without(&cause.known, &all_but(causes, place), case, finding)?
+            let is_out = cause.known.acts_as.is_some()
+                || cause.known.recurs == Recurs::Never
+                || outside.iter().any(rules_out)
+                || Site::of_failure(case, finding).all(|sites| rules_out(&sites));
+            if is_out || self.runs >= MOST_RUNS {
+                continue;
+            }
+            // The needs of another cause may have hidden that a result is outside this one's.
+            if outside.is_none()
+                && let Some(sites) = first_outside(&[&cause.known], case, finding)
+                && self.fails_where_it_passed((place, cause), causes, &sites[0])?
+            {
+                return Ok(None);
+            }
+            if self.ends_without(&cause.known, &all_but(causes, place), case, finding)?
                 && self.stays_with_only(cause, case, finding)?
             {
                 return Ok(Some(place));

@@ -81,8 +81,11 @@ pub struct KnownCause {
     /// The sizes, positions and kinds of texture that it needs.
     needs: Vec<Need>,
     pub(super) options: Options,
+    /// The call that fails, if that is its symptom.
     pub(super) call: Option<String>,
+    /// Whether it spares texture objects.
     pub(super) only_references: bool,
+    /// Whether its case has a step that changes a setting.
     pub(super) changes_settings: bool,
     pub(super) recurs: Recurs,
 }
