@@ -6,6 +6,7 @@
 mod checks;
 mod confirm;
 mod draft;
+mod element;
 mod expectation;
 mod host;
 pub mod markup;

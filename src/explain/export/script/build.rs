@@ -14,7 +14,8 @@ use crate::{
     },
     explain::export::{
         checks::Checks,
-        expectation::{self, Element, Expectation},
+        element::Element,
+        expectation::{self, Expectation},
     },
 };
 use std::collections::{HashMap, HashSet};

@@ -10,7 +10,7 @@ use crate::{
         kernel::plain::PlainKernel,
         lower::{Buffer, Contents, Variable, Word},
     },
-    explain::export::expectation::{Element, Expectation},
+    explain::export::{element::Element, expectation::Expectation},
 };
 use std::{collections::BTreeMap, ops::Range};
 

@@ -9,7 +9,8 @@ use crate::{
     case::{Binding, Float},
     device::cuda::call::{Field, Kind, Slot, Value},
     explain::export::{
-        expectation::{Allowed, Element, Expectation, spell_field},
+        element::Element,
+        expectation::{Allowed, Expectation, spell_field},
         script::{Check, Claim, Parts},
     },
     text::only_if,

@@ -6,6 +6,7 @@ mod driver;
 mod frame;
 mod line;
 mod listing;
+mod patterns;
 mod runtime;
 mod runtime_kernel;
 mod text;
