@@ -8,10 +8,11 @@ use super::{
     predict::{gives, is_valid},
 };
 use crate::{
-    case::{Address, Case, Float, Named, Sampler},
+    case::{Address, Case, Float, Named, Observation, Sampler},
     device::{
         child::Stop,
         isolated::{Isolated, Trials},
+        judge::Oracle,
     },
     search::{minimize::with_points_everywhere, sampler_error::change_samplers},
 };
@@ -81,6 +82,35 @@ impl Field {
             }
         }
     }
+}
+
+/// Whether another value in one field of the sampler gives what a case with one texture returned.
+pub fn is_one_misreading(oracle: &Oracle, case: &Case, seen: &Observation) -> bool {
+    let [texture] = &case.textures[..] else {
+        return false;
+    };
+    Field::all().any(|field| {
+        let given = field.get(&texture.sampler);
+        let fits = |&value: &f32| gives(oracle, &field.set(case, value), seen);
+        given != 0.0 && field.misreadings(given).iter().any(fits)
+    })
+}
+
+/// The case with each of the numbers that choose its level in turn made to play no part.
+pub fn with_one_number_less(case: &Case) -> Vec<Case> {
+    let last_level = (case.textures[0].layout.levels - 1) as f32;
+    let neutral = [
+        (Field::LodClamp(1), last_level),
+        (Field::LodClamp(0), 0.0),
+        (Field::Anisotropy, 0.0),
+        (Field::LodBias, 0.0),
+    ];
+    let is_set = |(field, _): &(Field, f32)| field.get(&case.textures[0].sampler) != 0.0;
+    let cases = neutral
+        .into_iter()
+        .filter(is_set)
+        .map(|(field, value)| field.set(case, value));
+    cases.filter(|other| other != case).collect()
 }
 
 /// Whether another value in one field gives the results of the `second` finding, and the case of the

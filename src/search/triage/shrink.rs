@@ -4,6 +4,7 @@ use super::{
     cause::Cause,
     intermittent::{MISS, RATE_TRIALS, measure, show_instability},
     known::{KnownCause, Symptom, covers},
+    misread::{is_one_misreading, with_one_number_less},
     predict::{is_valid, learn, predicts},
     reproduce::{RARE_TRIALS, Retester, file_of},
 };
@@ -63,7 +64,11 @@ pub fn shrink(
         minimized: false,
         confirmed: false,
     };
-    let stop = triage.run().and_then(|()| triage.learn(&errors)).err();
+    let stop = triage
+        .run()
+        .and_then(|()| triage.keep_to_one_bug())
+        .and_then(|()| triage.learn(&errors))
+        .err();
     let Triage {
         retester: Retester { device, symptom },
         case,
@@ -134,6 +139,35 @@ impl Triage<'_> {
             }
         }
         self.confirm().map(drop)
+    }
+
+    /// Two small errors in the level can add up to a wrong value that neither gives alone, and holding
+    /// the kind of failure fixed then keeps both. Such a finding would pass once either is fixed. So a
+    /// case that one misread number explains takes its place, even if that is only inexact.
+    fn keep_to_one_bug(&mut self) -> Result<(), Stop> {
+        let oracle = self.retester.device.oracle;
+        let is_plain = self.confirmed && !self.intermittent && self.case.earlier.is_empty();
+        let is_about_values = self.retester.symptom.kind.is_about_values();
+        if !is_plain
+            || !is_about_values
+            || is_one_misreading(&oracle, &self.case, &self.outcome.observation)
+        {
+            return Ok(());
+        }
+        for case in with_one_number_less(&self.case)
+            .into_iter()
+            .filter(|it| is_valid(&oracle, it))
+        {
+            self.retester.device.refresh();
+            let (trials, timeout) = (Trials::all(STEADY_TRIALS), self.retester.timeout());
+            let seen = self.retester.try_case(&case, trials, timeout)?;
+            if let Some(seen) = seen.filter(|it| is_one_misreading(&oracle, &case, &it.observation))
+            {
+                self.adopt(case, seen);
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// Finds the error that a steady wrong value acts as.
