@@ -3,7 +3,7 @@
 
 use libfuzzer_sys::{Corpus, fuzz_mutator, fuzz_target, fuzzer_mutate};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
-use texfuzz::fuzz_target::{Allocator, COUNTERS, RawInput, mutate, submit_input, start};
+use texfuzz::fuzz_target::{Allocator, COUNTERS, RawInput, mutate, start, submit_input};
 
 #[global_allocator]
 static ALLOCATOR: Allocator<std::alloc::System> = Allocator(std::alloc::System);

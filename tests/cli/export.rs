@@ -140,11 +140,7 @@ fn flaws_of_export(fault: &str) -> Option<String> {
         .says("It failed the same way (exit status 1), and its control passed");
     compile(&folder);
     let statuses = [fault, "", "dead-device"].map(|planted| status_with(&folder, planted));
-    let mut needless = needless_calls(&folder, fault);
-    // This fetch lies on an edge of a cube, where the documents allow a texel of either of two copies.
-    if fault == "far-end" && folder.read("out/repro.c").contains("CUBEMAP") {
-        needless.pop_if(|call| call.starts_with("cuMemcpy3D"));
-    }
+    let needless = needless_calls(&folder, fault);
     // Without a driver, the stored finding gives the same program and says how it went.
     let again = folder.run("export out/case.toml --recorded --out again");
     again
