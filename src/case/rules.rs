@@ -53,6 +53,12 @@ impl Case {
         misuses.min_by_key(|misuse| misuse.harmless)
     }
 
+    /// Whether it is well formed and breaks no requirement, so that its results can be judged.
+    #[doc(hidden)]
+    pub fn is_sound(&self, limits: &Limits) -> bool {
+        self.validate().is_ok() && self.misuse(limits).is_none()
+    }
+
     /// Every requirement that the case breaks.
     pub(crate) fn misuses(&self, limits: &Limits) -> Vec<Misuse> {
         let mut broken = Broken(Vec::new());

@@ -131,7 +131,7 @@ pub fn narrowed(
     bench: &mut dyn Bench,
 ) -> Option<SingleChange> {
     let richer = minimize::refilled(subject.case.clone());
-    let is_sound = richer.validate().is_ok() && richer.misuse(&subject.oracle.limits).is_none();
+    let is_sound = richer.is_sound(&subject.oracle.limits);
     let trial = is_sound.then(|| bench.run(&richer))?.ok()?;
     let mut again = single_change(&Subject::bare(
         &richer,

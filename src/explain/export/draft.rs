@@ -89,7 +89,7 @@ impl<'a> Draft<'a> {
 
     pub fn with_control(&self, control: &Control) -> Option<Self> {
         let case = variants::after_earlier(&self.checks.subject.case, control);
-        (case.validate().is_ok() && case.misuse(&self.checks.subject.oracle.limits).is_none())
+        case.is_sound(&self.checks.subject.oracle.limits)
             .then_some(())?;
         let script = script::build(self.checks.of_control(&case), &self.recipe)?;
         let control = Some((control.clone(), Rc::new(script)));

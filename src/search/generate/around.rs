@@ -27,7 +27,7 @@ fn plain(texture: Texture, instruction: Instruction) -> Case {
 }
 
 fn is_sound(case: &Case) -> bool {
-    case.validate().is_ok() && case.misuse(&Limits::DOCUMENTED).is_none()
+    case.is_sound(&Limits::DOCUMENTED)
 }
 
 impl Seeds {

@@ -18,7 +18,7 @@ use crate::{
 const MOST_COMBINED: usize = 5;
 
 pub(super) fn is_valid(oracle: &Oracle, case: &Case) -> bool {
-    case.validate().is_ok() && case.misuse(&oracle.limits).is_none()
+    case.is_sound(&oracle.limits)
 }
 
 /// Whether the errors give every wrong result. An error may strike only some textures, so each

@@ -95,7 +95,7 @@ impl Probes<'_> {
     }
 
     fn finish(&self, case: Case, also: [Option<i64>; 3]) -> Option<Case> {
-        let is_valid = |case: &Case| case.validate().is_ok() && case.misuse(&self.limits).is_none();
+        let is_valid = |case: &Case| case.is_sound(&self.limits);
         let is_small = case.textures.iter().all(|it| is_small(it.layout, &|_| ()));
         Some(case)
             .filter(|case| is_small && is_valid(case) && self.cause.has_its_features(case))

@@ -59,7 +59,7 @@ pub fn cases() -> Vec<Case> {
 
 fn valid(recipe: &Recipe) -> Option<Case> {
     let case = recipe.case()?;
-    (case.validate().is_ok() && case.misuse(&Limits::DOCUMENTED).is_none()).then_some(case)
+    case.is_sound(&Limits::DOCUMENTED).then_some(case)
 }
 
 /// A valid case with both features, and as much of their company as suits both.
