@@ -102,6 +102,16 @@ impl Folder {
         self.command(arguments).arg(path).output().unwrap().into()
     }
 
+    /// Runs a shell script in a mount namespace of its own, with texfuzz as `$0`.
+    pub fn run_with_mounts(&self, script: &str) -> Ran {
+        let mut command = Command::new("unshare");
+        command
+            .current_dir(&self.0)
+            .args(["--map-root-user", "--mount", "sh", "-c", script])
+            .arg(program());
+        command.output().unwrap().into()
+    }
+
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
         fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         fs::write(self.path(name), contents).unwrap();

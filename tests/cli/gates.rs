@@ -228,12 +228,8 @@ fn mount_a_capture_leaves_no_empty_file_on_a_full_disk() {
         cat /dev/zero > disk/filler
         "$0" capture --out disk ./program plain
         status=$?; cp -r disk kept; exit $status"#;
-    let mut command = Command::new("unshare");
-    command
-        .current_dir(folder.path(""))
-        .args(["--map-root-user", "--mount", "sh", "-c", script])
-        .arg(program());
-    Ran::from(command.output().unwrap())
+    folder
+        .run_with_mounts(script)
         .exits(2)
         .says("No space left on device");
     assert_eq!(folder.files("kept"), [folder.path("kept/filler")]);

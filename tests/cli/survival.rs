@@ -1,12 +1,6 @@
-use crate::common::{Folder, Ran, program, simulator_library, wait_for};
+use crate::common::{Folder, Ran, simulator_library, wait_for};
 use rustix::process::{Pid, Signal, kill_process};
-use std::{
-    fs,
-    path::PathBuf,
-    process::{Child, Command},
-    thread,
-    time::Duration,
-};
+use std::{fs, path::PathBuf, process::Child, thread, time::Duration};
 
 const FAULTY: &str = "fuzz --driver sim:border-as-clamp,ruined-context,wrong-cube-face";
 
@@ -158,7 +152,8 @@ fn a_neighbour_whose_memory_often_looks_like_a_leak_is_no_finding() {
     let fuzz =
         "fuzz --driver ./driver.so --only many-objects --only step=recreate --seed 1 --cases 16";
     let ran = folder.run(fuzz);
-    ran.exits(0).says("could not be checked");
+    ran.exits(0)
+        .says("could not be checked, since free device memory did not fall");
 }
 
 #[test]
@@ -368,12 +363,8 @@ fn mount_a_full_disk_tears_no_file_and_loses_no_finding() {
         cat /dev/zero > disk/filler
         TMPDIR=$PWD/rescue "$0" fuzz --driver sim:border-as-clamp --seed 1 --stop-at-first --out disk/out
         status=$?; cp -r disk/out crash-repros; exit $status"#;
-    let mut command = Command::new("unshare");
-    command
-        .current_dir(folder.path(""))
-        .args(["--map-root-user", "--mount", "sh", "-c", script])
-        .arg(program());
-    Ran::from(command.output().unwrap())
+    folder
+        .run_with_mounts(script)
         .exits(1)
         .says("No space left on device");
     assert_whole(&folder);
