@@ -35,4 +35,5 @@ mod texture;
 #[cfg(test)]
 pub use boundary::held;
 pub use boundary::{faults, library_symbol, plant, symbol};
+pub use fault::deep;
 use result::{CuResult, new_handle, require};

@@ -1,6 +1,6 @@
 //! The faults that can be planted, and which of them are.
 
-use super::{calls::FailingCall, range::WrongRange};
+use super::{calls::FailingCall, deep::DeepFault, range::WrongRange};
 use crate::case::{Named, named_enum};
 
 macro_rules! faults {
@@ -81,6 +81,7 @@ faults! {
 pub struct Faults {
     named: u128,
     pub(super) ranges: Ranges,
+    pub(super) deep: Option<DeepFault>,
 }
 
 type Ranges = [Option<WrongRange>; 2];
@@ -92,21 +93,33 @@ impl Faults {
     }
 }
 
-/// Each planted fault, with its device if it is on only one, the calls that fail, and the
-/// ranges that are wrong.
 #[derive(Default)]
-pub struct PlantedFaults(Vec<(Fault, Option<u32>)>, Vec<FailingCall>, Ranges);
+pub struct PlantedFaults {
+    /// Each with its device, if it is on only one.
+    named: Vec<(Fault, Option<u32>)>,
+    calls: Vec<FailingCall>,
+    ranges: Ranges,
+    deep: Option<DeepFault>,
+}
 
 impl PlantedFaults {
     pub fn only(fault: Fault) -> Self {
-        Self(vec![(fault, None)], Vec::new(), Ranges::default())
+        Self {
+            named: vec![(fault, None)],
+            ..Self::default()
+        }
     }
 
     pub fn parse(list: &str) -> Result<Self, String> {
         let entries = list.split(',').filter(|entry| !entry.trim().is_empty());
         let (calls, rest): (Vec<_>, Vec<_>) = entries.partition(|entry| entry.contains('='));
         let is_range = |entry: &&str| entry.trim().starts_with(WrongRange::PREFIX);
-        let (ranges, named): (Vec<_>, Vec<_>) = rest.into_iter().partition(is_range);
+        let (ranges, rest): (Vec<_>, Vec<_>) = rest.into_iter().partition(is_range);
+        let is_deep = |entry: &&str| entry.trim().starts_with(DeepFault::PREFIX);
+        let (mut deep, named): (Vec<_>, Vec<_>) = rest.into_iter().partition(is_deep);
+        if deep.len() > 1 {
+            return Err("the simulator takes at most one `deep` fault".into());
+        }
         if ranges.len() > Ranges::default().len() {
             return Err("the simulator takes at most two `wrong-at` faults".into());
         }
@@ -117,22 +130,23 @@ impl PlantedFaults {
                 .map(WrongRange::parse)
                 .transpose()
         };
-        Ok(Self(
-            named
+        Ok(Self {
+            named: named
                 .into_iter()
                 .map(parse_entry)
                 .collect::<Result<_, _>>()?,
-            calls
+            calls: calls
                 .into_iter()
                 .map(FailingCall::parse)
                 .collect::<Result<_, _>>()?,
-            [range(0)?, range(1)?],
-        ))
+            ranges: [range(0)?, range(1)?],
+            deep: deep.pop().map(DeepFault::parse).transpose()?,
+        })
     }
 
     /// The code that this call returns in place of its work.
     pub fn fails(&mut self, symbol: &str) -> Option<u32> {
-        self.1.iter_mut().find_map(|call| call.strikes(symbol))
+        self.calls.iter_mut().find_map(|call| call.strikes(symbol))
     }
 
     pub fn everywhere(&self) -> Faults {
@@ -145,12 +159,13 @@ impl PlantedFaults {
 
     fn select(&self, device: Option<u32>) -> Faults {
         let present = self
-            .0
+            .named
             .iter()
             .filter(|(_, on)| on.is_none() || *on == device);
         Faults {
             named: present.fold(0, |bits, &(fault, _)| bits | 1 << fault as u32),
-            ranges: self.2,
+            ranges: self.ranges,
+            deep: self.deep,
         }
     }
 }

@@ -4,6 +4,7 @@
 mod calls;
 mod catalog;
 mod compiler;
+pub mod deep;
 mod descriptors;
 mod range;
 mod rewrites;

@@ -1,6 +1,6 @@
 //! Faults that change what single fetches return, and the access patterns that set them off.
 
-use super::{Fault, Faults, Miscompiled};
+use super::{Fault, Faults, Miscompiled, deep::Sight};
 use crate::{
     case::{Filter, Float, Format, Op, Point, Resource, ResultType, Shape},
     device::sim::snapshot::Prepared,
@@ -66,7 +66,8 @@ pub struct FaultInjector<'a> {
 
 impl<'a> FaultInjector<'a> {
     pub fn new(faults: Faults, miscompiled: &'a Miscompiled) -> Option<Self> {
-        if faults.ranges[0].is_none() && !FAULTS.iter().any(|&fault| faults.has(fault)) {
+        let has_drawn = faults.ranges[0].is_some() || faults.deep.is_some();
+        if !has_drawn && !FAULTS.iter().any(|&fault| faults.has(fault)) {
             return None;
         }
         // The standard library seeds each `RandomState` differently, in every process.
@@ -116,6 +117,9 @@ impl<'a> FaultInjector<'a> {
                 .any(|it| it.strikes(fetch, &point))
         {
             words[0] ^= 0x4000_4000;
+        }
+        if (self.faults.deep).is_some_and(|it| it.strikes(&sight(fetch, all))) {
+            words = words.map(|word| word ^ 0x4000_4000);
         }
         if fetch.texture.view.is_some() || fetch.instruction.result == ResultType::F16 {
             return words;
@@ -231,6 +235,16 @@ impl<'a> FaultInjector<'a> {
         let candidates = if luck.one_in(25) { !word } else { word };
         let rotated = candidates.rotate_right(start);
         (rotated & rotated.wrapping_neg()).rotate_left(start)
+    }
+}
+
+/// `all` are the instructions that the launch has run so far.
+fn sight<'a>(fetch: &Prepared<'a>, all: &[Prepared]) -> Sight<'a> {
+    Sight {
+        source: fetch.source,
+        binding: fetch.texture.binding,
+        instruction: fetch.instruction,
+        ops: Sight::ops(all.iter().map(|it| it.instruction.op)),
     }
 }
 
