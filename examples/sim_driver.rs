@@ -6,6 +6,7 @@
 use std::ffi::{
     c_char, c_void, c_void as AccessDesc, c_void as AllocationProperties, c_void as ArrayDesc,
     c_void as BatchCopy, c_void as Copy2d, c_void as Copy3d, c_void as FlatArrayDesc,
+    c_void as MapInfo, c_void as MemoryRequirements, c_void as SparseProperties,
     c_void as ResourceDesc, c_void as TextureDesc, c_void as ViewDesc,
 };
 

@@ -8,6 +8,16 @@ pub struct Invalid {
     pub cause: String,
 }
 
+impl Invalid {
+    /// The same, as seen from the table that holds `table`.
+    pub(super) fn inside(self, table: &str) -> Self {
+        Self {
+            key: format!("{table}.{}", self.key),
+            ..self
+        }
+    }
+}
+
 pub type Checked = Result<(), Invalid>;
 
 macro_rules! ensure {

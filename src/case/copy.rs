@@ -1,7 +1,7 @@
 //! A copy between a texture's memory and a peer: memory that is made for that one copy.
 
 use super::{Format, Layout, Pattern, Region, Resource, Shape, Texels, cut, named_enum};
-use super::{Repeat, layout::ALLOCATED_PITCH};
+use super::{Repeat, placement::ALLOCATED_PITCH};
 use crate::text::tuple;
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -71,6 +71,9 @@ pub struct Memcpy {
     pub outward: bool,
     pub region: Region,
     pub peer: Peer,
+    /// Whether it goes into the call of the step before, where both are batch copies.
+    #[serde(default)]
+    pub joined: bool,
     /// Only in the case that another acts as, under a known deviation.
     #[serde(skip)]
     pub repeat: Repeat,
@@ -93,6 +96,7 @@ impl Memcpy {
             outward: false,
             region,
             peer,
+            joined: false,
             repeat: Repeat::default(),
         }
     }

@@ -1,7 +1,7 @@
 //! Which copies the documents allow, and how to make a copy one of those.
 
 use super::check::{Checked, ensure, within};
-use super::layout::ALLOCATED_PITCH;
+use super::placement::ALLOCATED_PITCH;
 use super::{Layout, Limits, MAX_PEER_BYTES, Memcpy, Peer, PeerMemory, Route, Shape};
 
 impl Memcpy {
@@ -32,6 +32,16 @@ impl Memcpy {
             peer.skew == 0 || may_skew,
             "peer",
             "a skew is for host memory, and not for a batch"
+        );
+        ensure!(
+            !self.joined || route == Route::Batch,
+            "joined",
+            "only the batch route takes a list of copies"
+        );
+        ensure!(
+            !texture.is_packed_video() || (route != Route::Batch && !peer.memory.is_array()),
+            "route",
+            "the documents give a packed video array no element size, which a batch or an array as the peer would need"
         );
         let fits = layout.validate().map_err(|it| it.cause).and_then(|()| {
             match layout.misuse(&Limits::DOCUMENTED) {
@@ -122,8 +132,10 @@ impl Memcpy {
             route,
             asynchronous,
             peer,
+            joined,
             ..
         } = self;
+        *joined &= *route == Route::Batch;
         *asynchronous = match route {
             Route::Memcpy3d | Route::Memcpy2d => *asynchronous,
             Route::Memcpy1d => *asynchronous && peer.memory.is_host(),

@@ -103,27 +103,35 @@ impl Case {
         (0..self.steps.len()).filter(|&index| self.steps[index] == Step::Fetch)
     }
 
-    /// Whether no step changes a texel.
+    /// Whether no step changes a texel, of a texture or of its neighbours.
     #[doc(hidden)]
     pub fn only_reads(&self) -> bool {
-        self.steps.iter().all(|step| step.written().is_none())
+        let writes =
+            |step: &Step| step.written().is_some() || matches!(step, Step::FillNeighbours { .. });
+        !self.steps.iter().any(writes)
+    }
+
+    /// Whether a fetch sets the residency predicate.
+    #[doc(hidden)]
+    pub fn has_residency(&self) -> bool {
+        self.fetches.iter().any(|fetch| fetch.form.residency)
     }
 
     /// Those of the textures, and of the other arrays that the case creates.
     #[doc(hidden)]
     pub fn layouts(&self) -> Vec<Layout> {
         let own = self.textures.iter().map(|texture| texture.layout);
-        let chains = own
-            .clone()
-            .filter(|it| it.allocator == Allocator::MipLevel)
-            .map(|it| it.enclosing());
+        let beside = own.clone().flat_map(|it| match it.allocator {
+            Allocator::MipLevel => vec![it.enclosing()],
+            _ => it.neighbours().collect(),
+        });
         let peers = self.steps.iter().filter_map(|step| match step {
             Step::Copy { texture, copy } if copy.peer.memory.is_array() => {
                 Some(copy.peer_side(&self.textures[*texture].layout).0)
             }
             _ => None,
         });
-        own.chain(chains).chain(peers).collect()
+        own.chain(beside).chain(peers).collect()
     }
 
     /// The geometry of a fetch.

@@ -100,6 +100,11 @@ impl Fetch {
             ensure!(op.samples(), "guard", "a {op} takes no guard");
             within("guard", nth as usize, 2, 1024)?;
         }
+        ensure!(
+            op.samples() || !self.form.residency,
+            "residency",
+            "a {op} has no residency predicate"
+        );
         for operand in self.immediates(shape) {
             let first = self.immediate(operand);
             ensure!(

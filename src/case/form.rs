@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 /// What each used word holds when its fetch was skipped. It fits a half too.
 pub const SKIPPED: u32 = 0x5a5a;
 
+/// The bits that a kernel flips in each word of a fetch whose residency predicate is false.
+pub const NOT_RESIDENT: u32 = 0x4e52;
+
 named_enum!(Operand {
     Offset = "offset",
     Lod = "lod",
@@ -28,6 +31,9 @@ pub struct Form {
     pub guard: Option<u32>,
     /// By [`Operand`]: whether it is a constant in the PTX, and so the same at every point.
     pub immediate: [bool; Operand::ALL.len()],
+    /// Whether the fetch sets the predicate that says if its texels are mapped.
+    #[serde(default)]
+    pub residency: bool,
 }
 
 /// Some of the four result words.

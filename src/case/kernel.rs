@@ -103,6 +103,8 @@ named_enum!(
 
 impl Compile {
     pub const TARGETS: [u32; 9] = [75, 53, 60, 61, 70, 80, 86, 89, 90];
+    /// The oldest target that has the residency predicate.
+    pub const RESIDENCY_TARGET: u32 = 60;
 }
 
 impl Default for Compile {
@@ -169,5 +171,12 @@ impl Default for Launch {
             repeats: 1,
             graph: false,
         }
+    }
+}
+
+impl Launch {
+    /// Up to 256 threads, a block fits whatever registers the compiler takes. A wider one limits them.
+    pub fn has_wide_block(&self) -> bool {
+        self.block[0] * self.block[1] > 256
     }
 }

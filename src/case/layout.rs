@@ -1,11 +1,8 @@
 //! The kind, size and arrangement of a texture's memory.
 
 use super::check::{Checked, ensure, within};
-use super::{Format, named_enum};
+use super::{Allocator, Format, Placement, named_enum};
 use serde::{Deserialize, Serialize};
-
-/// What `cuMemAllocPitch` rounds a pitch up to.
-pub(super) const ALLOCATED_PITCH: u32 = 512;
 
 named_enum!(Resource {
     Array = "array",
@@ -24,20 +21,6 @@ named_enum!(
         D2Layered = "2d-layered",
         Cube = "cube",
         CubeLayered = "cube-layered",
-    }
-);
-
-named_enum!(
-    /// Where a texture's memory comes from. No result may depend on that.
-    Allocator {
-        Plain = "plain",
-        /// The array is level 1 of a mipmapped one.
-        MipLevel = "mip-level",
-        Pitched = "pitched",
-        StreamOrdered = "stream-ordered",
-        /// Reserved addresses, with two physical allocations mapped to them.
-        Virtual = "virtual",
-        MappedHost = "mapped-host",
     }
 );
 
@@ -114,8 +97,13 @@ pub struct Layout {
     pub gather: bool,
     /// The array's surface flag, which surface stores need.
     pub surface: bool,
+    /// The array's flag for video encoding and decoding, which a video array has without asking.
+    #[serde(default)]
+    pub encodable: bool,
     #[serde(default)]
     pub allocator: Allocator,
+    #[serde(default)]
+    pub placement: Placement,
 }
 
 /// A box of stored elements (texels, or blocks) in one level. The third axis counts slices: the
@@ -142,6 +130,15 @@ impl Region {
         sizes.fold(1, |product: usize, &n| product.saturating_mul(n as usize))
     }
 
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let starts_before_the_end = |one: &Self, two: &Self| {
+            (0..3).all(|axis| one.origin[axis] < two.origin[axis] + two.size[axis])
+        };
+        self.level == other.level
+            && starts_before_the_end(self, other)
+            && starts_before_the_end(other, self)
+    }
+
     /// The `(y, slice)` of each row, in storage order.
     pub fn rows(&self) -> impl Iterator<Item = (u32, u32)> + use<> {
         let ([_, top, front], [_, height, slices]) = (self.origin, self.size);
@@ -164,38 +161,9 @@ impl Layout {
             offset: 0,
             gather: false,
             surface: false,
+            encodable: false,
             allocator: Allocator::Plain,
-        }
-    }
-
-    /// The mipmapped array that an [`Allocator::MipLevel`] is a level of.
-    pub fn enclosing(&self) -> Self {
-        let mut extent = self.extent;
-        extent[..self.shape.axes()]
-            .iter_mut()
-            .for_each(|n| *n = n.saturating_mul(2));
-        Self {
-            resource: Resource::Mipmapped,
-            levels: 2,
-            extent,
-            allocator: Allocator::Plain,
-            ..*self
-        }
-    }
-
-    /// Whether its allocator can make such memory.
-    pub fn suits_allocator(&self) -> bool {
-        match self.allocator {
-            Allocator::Plain => true,
-            Allocator::MipLevel => {
-                self.resource == Resource::Array
-                    && self.extent.iter().all(|&n| n <= 2048)
-                    && self.bytes() <= 16 << 20
-            }
-            Allocator::Pitched => self.resource == Resource::Pitch2d,
-            Allocator::StreamOrdered | Allocator::Virtual | Allocator::MappedHost => {
-                !self.resource.is_array()
-            }
+            placement: Placement::default(),
         }
     }
 
@@ -307,18 +275,5 @@ impl Layout {
         }
         let rows = self.row_stride().saturating_mul(self.extent[1] as usize);
         rows.saturating_add(self.offset as usize)
-    }
-
-    /// Its footprint, and what its allocator adds: a larger level, or padding on every row.
-    pub(crate) fn allocated_bytes(&self) -> usize {
-        match self.allocator {
-            Allocator::MipLevel => self.enclosing().bytes(),
-            Allocator::Pitched => {
-                let width = self.row_stride();
-                let pitch = width.next_multiple_of(ALLOCATED_PITCH as usize);
-                self.footprint().div_ceil(width).saturating_mul(pitch)
-            }
-            _ => self.footprint(),
-        }
     }
 }

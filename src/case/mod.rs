@@ -25,6 +25,8 @@ mod limits;
 mod named;
 mod need;
 mod observed;
+mod order;
+mod placement;
 mod reported;
 mod rules;
 mod sampler;
@@ -37,8 +39,10 @@ mod stored;
 mod surface;
 mod texels;
 mod texture;
+mod tiles;
 mod totals;
 mod validate;
+mod video;
 
 pub(crate) use named::named_enum;
 pub use {
@@ -47,4 +51,4 @@ pub use {
     need::*, observed::*, rules::*, sampler::*, schedule::*, scramble::*, sparse::END_ROWS,
     state::*, step::*, stored::*, surface::*, texels::*, texture::*, totals::*, validate::*,
 };
-pub use {cuda_names::*, exported::*, reported::*};
+pub use {cuda_names::*, exported::*, placement::*, reported::*, tiles::*, video::*};

@@ -1,6 +1,8 @@
 //! A texture's first contents, of which a large one fills only the ends.
 
-use super::{Layout, MOST_DENSE_BYTES, Pattern, Region, Resource, Stored, Texels, Texture, paste};
+use super::{
+    Layout, MOST_DENSE_BYTES, Pattern, Region, Resource, Stored, Texels, Texture, cut, paste,
+};
 use std::cell::RefCell;
 
 /// How many rows, and how many slices or cubes, are filled at each end of a level.
@@ -88,6 +90,14 @@ impl Texture {
         match self.is_sparse() {
             true => self.layout.bytes_at_ends(),
             false => self.layout.footprint(),
+        }
+    }
+
+    /// What a region of it holds before any step.
+    pub fn texels_in(&self, region: &Region) -> Texels {
+        match self.texels {
+            Texels::Generated { .. } if !self.is_sparse() => self.texels.clone(),
+            _ => Texels::Bytes(cut(&self.layout, region, &self.stored()).into()),
         }
     }
 

@@ -1,7 +1,8 @@
 //! What each texture holds and how it is sampled, from step to step.
 
 use super::{
-    Bound, Case, Invalid, Resource, Source, Step, Stored, Texels, Texture, texture::layout_of,
+    Bound, Case, Invalid, Mapped, Resource, Source, Step, Stored, Texels, Texture,
+    texture::layout_of,
 };
 
 impl Case {
@@ -71,6 +72,8 @@ pub struct State<'a> {
     pub bounds: Vec<Bound>,
     /// The packed contents of each texture's memory.
     pub texels: Vec<Stored>,
+    /// What each sparse array has mapped. Its texels elsewhere mean nothing.
+    pub mapped: Vec<Option<Mapped>>,
 }
 
 impl<'a> State<'a> {
@@ -79,6 +82,7 @@ impl<'a> State<'a> {
             case,
             bounds: case.initial_bounds(),
             texels: case.textures.iter().map(Texture::stored).collect(),
+            mapped: case.textures.iter().map(Texture::unmapped).collect(),
         }
     }
 
@@ -94,6 +98,7 @@ impl<'a> State<'a> {
     pub fn apply(&mut self, step: &Step) {
         self.case.advance(&mut self.bounds, step);
         step.change_texels(&self.case.textures, &mut self.texels);
+        step.change_mappings(&mut self.mapped);
     }
 
     pub fn source(&self, texture: usize) -> Source<'_> {

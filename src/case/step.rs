@@ -3,10 +3,10 @@
 
 use super::check::{Checked, ensure, within};
 use super::{
-    Bound, Layout, Memcpy, Named, Region, Setting, Stored, Surface, Texels, Texture, named_enum,
-    paste, spell_setting, texture::layout_of,
+    Allocator, Bound, Layout, MAX_PEER_BYTES, MapEntry, Memcpy, Named, Region, Setting, Stored,
+    Surface, Texels, Texture, Tiling, named_enum, paste, spell_setting, texture::layout_of,
 };
-use crate::text::{count, tuple};
+use crate::text::{count, only_if, series, tuple};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -34,7 +34,10 @@ named_enum!(StepKind {
     SwitchStream = "switch-stream",
     Describe = "describe",
     Copy = "copy",
-Surface = "surface",
+    Surface = "surface",
+    Map = "map",
+    FillNeighbours = "fill-neighbours",
+    Read = "read",
 });
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -65,6 +68,16 @@ pub enum Step {
     Copy { texture: usize, copy: Memcpy },
     /// Run a surface instruction on the texture's own memory, and read back what it did.
     Surface { texture: usize, surface: Surface },
+    /// Map and unmap parts of a sparse array in one call. New memory holds nothing in particular,
+    /// so the step fills what it maps with the texture's first texels.
+    Map {
+        texture: usize,
+        entries: Vec<MapEntry>,
+    },
+    /// Write the other parts of the texture's allocation: planes, levels, or arrays of its pool.
+    FillNeighbours { texture: usize },
+    /// Read back all the texels that have memory, and perhaps those of the neighbours after them.
+    Read { texture: usize, neighbours: bool },
 }
 
 impl Step {
@@ -89,6 +102,9 @@ impl Step {
             Self::Copy { texture, .. } => (StepKind::Copy, Some(texture), 0),
             Self::Describe { texture } => (StepKind::Describe, Some(texture), 0),
             Self::Surface { texture, .. } => (StepKind::Surface, Some(texture), 0),
+            Self::Map { texture, .. } => (StepKind::Map, Some(texture), 0),
+            Self::FillNeighbours { texture } => (StepKind::FillNeighbours, Some(texture), 0),
+            Self::Read { texture, .. } => (StepKind::Read, Some(texture), 0),
         }
     }
 
@@ -116,6 +132,9 @@ impl Step {
             | Self::Hold { texture, .. }
             | Self::Copy { texture, .. }
             | Self::Surface { texture, .. }
+            | Self::Map { texture, .. }
+            | Self::FillNeighbours { texture }
+            | Self::Read { texture, .. }
             | Self::Describe { texture } => vec![texture],
         }
     }
@@ -128,6 +147,7 @@ impl Step {
             Self::Surface { texture, surface } if surface.instruction.op.writes() => {
                 Some((*texture, None))
             }
+            Self::Map { texture, .. } => Some((*texture, None)),
             _ => None,
         }
     }
@@ -139,8 +159,26 @@ impl Step {
             Self::Surface { texture, surface } => {
                 Some(surface.dumped_bytes(&textures[*texture].layout))
             }
+            Self::Read {
+                texture,
+                neighbours,
+            } => {
+                let layout = &textures[*texture].layout;
+                Some(layout.bytes() + usize::from(*neighbours) * layout.neighbour_bytes())
+            }
             _ => None,
         }
+    }
+
+    /// The regions that it maps, and then fills in this order.
+    pub fn mapped_regions(&self, layout: &Layout) -> Vec<Region> {
+        let Self::Map { entries, .. } = self else {
+            return Vec::new();
+        };
+        let (tiling, mapped) = (Tiling::of(layout), entries.iter().filter(|it| !it.unmap));
+        mapped
+            .flat_map(|it| tiling.regions(it.subresource))
+            .collect()
     }
 
     /// Whether it writes texels whose value the documents leave open.
@@ -166,10 +204,9 @@ impl Step {
                 (bound.memory, bound.layout, bound.view) = (to, target.layout, target.view);
             }
             Self::Fetch | Self::Write { .. } | Self::SwitchStream | Self::Describe { .. } => {}
-            Self::Recreate { .. }
-            | Self::Hold { .. }
-            | Self::Copy { .. }
-            | Self::Surface { .. } => {}
+            Self::Recreate { .. } | Self::Hold { .. } | Self::Copy { .. } => {}
+            Self::Surface { .. } | Self::Map { .. } => {}
+            Self::FillNeighbours { .. } | Self::Read { .. } => {}
         }
     }
 
@@ -188,6 +225,14 @@ impl Step {
             let level = layout.level_start(surface.level)..layout.level_start(surface.level + 1);
             surface.write(layout, memories[texture].range_mut(level));
         }
+        if let Self::Map { texture, .. } = *self {
+            let Texture { layout, .. } = &textures[texture];
+            for region in self.mapped_regions(layout) {
+                let first = textures[texture].texels_in(&region);
+                let first = first.bytes(layout, Some(region));
+                paste(layout, &region, &first, &mut memories[texture]);
+            }
+        }
         if let (Some((texture, region)), Self::Write { texels, .. }) = (self.written(), self) {
             let (layout, memory) = (&textures[texture].layout, &mut memories[texture]);
             let new = texels.bytes(layout, region);
@@ -201,6 +246,9 @@ impl Step {
     pub(super) fn validate(&self, textures: &[Texture]) -> Checked {
         let layout = layout_of(textures, "texture", self.texture().unwrap_or(0))?;
         match *self {
+            Self::Rebind { .. } | Self::Surface { .. } if layout.is_packed_video() => {
+                layout.validate_use("texture")
+            }
             Self::Write {
                 via,
                 region,
@@ -213,7 +261,9 @@ impl Step {
                 texels.validate(layout.written_bytes(region))
             }
             Self::Rebind { to, .. } => {
-                let (shape, other) = (layout.shape, layout_of(textures, "to", to)?.shape);
+                let target = layout_of(textures, "to", to)?;
+                target.validate_use("to")?;
+                let (shape, other) = (layout.shape, target.shape);
                 ensure!(
                     shape == other,
                     "to",
@@ -225,7 +275,25 @@ impl Step {
             Self::Copy { copy, .. } => copy.validate(layout),
             Self::Recreate { times, .. } => within("times", times as usize, 1, 100_000),
             Self::Hold { count, .. } => within("count", count as usize, 1, 16_384),
-            Self::Fetch | Self::Set { .. } | Self::SwitchStream | Self::Describe { .. } => Ok(()),
+            Self::Map { ref entries, .. } => {
+                ensure!(
+                    entries.is_empty() || layout.allocator == Allocator::Tiled,
+                    "entries",
+                    "only a texture with allocator = \"tiled\" has tiles to map"
+                );
+                Tiling::of(layout).validate(entries)
+            }
+            Self::Read { .. } => {
+                let bytes = self.dumped_bytes(textures).unwrap_or(0);
+                ensure!(
+                    bytes <= MAX_PEER_BYTES,
+                    "do",
+                    "the step reads back {bytes} bytes, past the limit of {MAX_PEER_BYTES}"
+                );
+                Ok(())
+            }
+            Self::Fetch | Self::Set { .. } | Self::SwitchStream => Ok(()),
+            Self::Describe { .. } | Self::FillNeighbours { .. } => Ok(()),
         }
     }
 
@@ -237,6 +305,12 @@ impl Step {
         }
         if let (Self::Surface { surface, .. }, true) = (&mut *self, old != layout) {
             surface.fit((&surface.clone(), old), layout);
+        }
+        if let (Self::Map { entries, .. }, true) = (&mut *self, old != layout) {
+            *entries = match layout.allocator {
+                Allocator::Tiled => Tiling::of(layout).fitted(entries, &Tiling::of(old)),
+                _ => Vec::new(),
+            };
         }
         let Self::Write {
             via,
@@ -266,6 +340,9 @@ impl Via {
             Self::Kernel => layout.resource.is_array().then_some(
                 "a kernel stores to linear or pitched memory; use \"surface\" for an array",
             ),
+            Self::Surface if layout.is_packed_video() => {
+                Some("a packed video array is only copied")
+            }
             Self::Surface => {
                 (!layout.surface).then_some("a surface store needs an array with surface = true")
             }
@@ -323,13 +400,30 @@ impl fmt::Display for Step {
                 };
                 write!(
                     f,
-                    "copy {} elements from {from} to {to}, by the {route} route",
-                    tuple(size)
+                    "copy {} elements from {from} to {to}, by the {route} route{}",
+                    tuple(size),
+                    only_if(copy.joined, ", in one call with the step before")
                 )
             }
             Self::SwitchStream => write!(f, "go on in the other stream, after an event"),
             Self::Describe { .. } => write!(f, "read back the descriptors of {texture}"),
             Self::Surface { ref surface, .. } => write!(f, "{surface} of {texture}"),
+            Self::Map { ref entries, .. } => {
+                let said =
+                    |it: &MapEntry| format!("{}map {}", only_if(it.unmap, "un"), it.subresource);
+                match entries.len() {
+                    1..=3 => write!(f, "in {texture}, {}", series(entries.iter().map(said))),
+                    all => write!(f, "map or unmap {all} parts of {texture} in one call"),
+                }
+            }
+            Self::FillNeighbours { .. } => write!(f, "fill the neighbours of {texture}"),
+            Self::Read { neighbours, .. } => {
+                write!(
+                    f,
+                    "read back {texture}{}",
+                    only_if(neighbours, " and its neighbours")
+                )
+            }
         }
     }
 }

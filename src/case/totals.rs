@@ -35,11 +35,15 @@ impl Totals {
         let written = case.steps.iter().filter_map(Step::written);
         let bytes_of =
             |(texture, region): (usize, _)| case.textures[texture].layout.written_bytes(region);
+        let filled = case.steps.iter().map(|step| match *step {
+            Step::FillNeighbours { texture } => case.textures[texture].layout.neighbour_bytes(),
+            _ => 0,
+        });
         let launches = case.fetch_steps().count() * case.launch.repeats as usize;
         let schedule = case.schedule();
         let own = [
             layouts().map(|layout| layout.allocated_bytes()).sum(),
-            written.map(bytes_of).sum(),
+            written.map(bytes_of).chain(filled).sum(),
             case.fetches.iter().map(Fetch::point_count).sum(),
             schedule.fetches().saturating_mul(launches),
             (schedule.slots().saturating_mul(schedule.width())).saturating_mul(launches),

@@ -59,10 +59,7 @@ fn each<T>(table: &str, items: &[T], most: usize, check: impl Fn(&T) -> Checked)
         "a case holds at most {most} of these, not {count}"
     );
     items.iter().enumerate().try_for_each(|(index, item)| {
-        check(item).map_err(|Invalid { key, cause }| Invalid {
-            key: format!("{table}.{index}.{key}"),
-            cause,
-        })
+        check(item).map_err(|invalid| invalid.inside(&format!("{table}.{index}")))
     })
 }
 
@@ -119,6 +116,7 @@ impl Case {
                 "this step leaves texels open, by racing stores, a rounded or missing channel or an access across a row's end, so it must be the last"
             );
         }
+        self.validate_order()?;
         self.kernel.validate()?;
         self.launch.validate()?;
         self.validate_launches()?;
@@ -142,15 +140,12 @@ impl Case {
             "a case needs a fetch if one of its steps fetches; add a [fetch] table"
         );
         let is_judged = |step: &Step| {
-            matches!(
-                step,
-                Step::Describe { .. } | Step::Copy { .. } | Step::Surface { .. }
-            )
+            matches!(step, Step::Describe { .. }) || step.dumped_bytes(&self.textures).is_some()
         };
         ensure!(
             self.steps.iter().any(is_judged),
             "step",
-            "nothing would be checked; add a fetch, or a step that describes, copies or accesses a surface"
+            "nothing would be checked; add a fetch, or a step that describes, reads, copies or accesses a surface"
         );
         Ok(())
     }
@@ -173,8 +168,10 @@ impl Case {
         within("texture", fetch.textures.len(), 1, MAX_TEXTURES)?;
         let layout = layout_of(&self.textures, "texture", fetch.textures[0])?;
         for &texture in &fetch.textures {
+            let other = layout_of(&self.textures, "texture", texture)?;
+            other.validate_use("texture")?;
             ensure!(
-                layout_of(&self.textures, "texture", texture)?.shape == layout.shape,
+                other.shape == layout.shape,
                 "texture",
                 "the textures of one fetch need the same shape"
             );
@@ -188,6 +185,12 @@ impl Case {
             "a fetch needs 1 to {MAX_POINTS} points, not {count}"
         );
         fetch.validate_form(layout.shape)?;
+        ensure!(
+            !fetch.form.residency || self.kernel.compile.target >= Compile::RESIDENCY_TARGET,
+            "residency",
+            "the predicate needs the target sm_{} or a later one",
+            Compile::RESIDENCY_TARGET
+        );
         let op = fetch.instruction.op;
         let offset_fits = fetch.instruction.offset.is_none() || op.samples();
         ensure!(offset_fits, "offset", "a {op} takes no offset");
@@ -243,6 +246,16 @@ impl Layout {
         at_most("extent", bytes, "bytes of texels", MAX_TEXTURE_BYTES)?;
         let bytes = self.allocated_bytes();
         at_most("allocator", bytes, "bytes with padding", MAX_TEXTURE_BYTES)
+    }
+
+    /// Whether an instruction can use it. `key` is where the case names it.
+    pub(super) fn validate_use(&self, key: &str) -> Checked {
+        ensure!(
+            !self.is_packed_video(),
+            key,
+            "the driver makes no texture of a packed video array, so a case can only copy, read and describe one"
+        );
+        Ok(())
     }
 
     fn validate_fields(&self) -> Checked {
@@ -301,16 +314,15 @@ impl Layout {
             "offset",
             "an array has no base offset"
         );
-        for (key, flag) in [("gather", self.gather), ("surface", self.surface)] {
+        let flags = [
+            ("gather", self.gather),
+            ("surface", self.surface),
+            ("encodable", self.encodable),
+        ];
+        for (key, flag) in flags {
             ensure!(!flag || is_array, key, "only an array has this flag");
         }
-        ensure!(
-            self.suits_allocator(),
-            "allocator",
-            "{} does not suit this {resource} texture: mip-level is for arrays of up to 2048 texels a side and 16 MiB, pitched for pitch2d memory, and the rest for linear and pitch2d memory",
-            self.allocator
-        );
-        Ok(())
+        self.validate_placement()
     }
 }
 

@@ -1,22 +1,25 @@
 //! What the destination of a copy must hold afterwards.
 
 use crate::{
-    case::{Memcpy, Promised, Region, State, Stored, cut, paste},
+    case::{Memcpy, Promised, Region, State, Step, Stored, cut, paste},
     text::tuple,
 };
 
-/// For the state in which the copy starts.
-pub fn promised(state: &State, texture: usize, copy: &Memcpy) -> Promised {
-    let (own, texels) = (&state.case.textures[texture].layout, &state.texels[texture]);
+/// For the state in which the copy starts. The destination is read back once the `same_call` steps
+/// have run, which are the copy's own and those that join it.
+pub fn promised(state: &State, texture: usize, copy: &Memcpy, same_call: &[Step]) -> Promised {
+    let own = &state.case.textures[texture].layout;
     let ([_, (layout, target)], checked) = (copy.sides(own), copy.checked(own));
-    let (moved, mut destination) = match copy.outward {
-        true => (
-            copy.repeat.apply(0, cut(own, &copy.region, texels)),
-            Stored::from(copy.peer_texels(own).bytes(&copy.filled_as(layout), None)),
-        ),
-        false => (copy.incoming(own), texels.clone()),
+    let destination = if copy.outward {
+        let moved = cut(own, &copy.region, &state.texels[texture]);
+        let mut peer = Stored::from(copy.peer_texels(own).bytes(&copy.filled_as(layout), None));
+        paste(&layout, &target, &copy.repeat.apply(0, moved), &mut peer);
+        peer
+    } else {
+        let mut after = state.clone();
+        same_call.iter().for_each(|step| after.apply(step));
+        after.texels.swap_remove(texture)
     };
-    paste(&layout, &target, &moved, &mut destination);
     let parts: Vec<_> = checked
         .iter()
         .map(|it| cut(&layout, it, &destination))
@@ -44,7 +47,7 @@ pub fn promised(state: &State, texture: usize, copy: &Memcpy) -> Promised {
 }
 
 /// The level and position of an element, counted through packed regions.
-fn locate(regions: &[Region], mut element: usize) -> (u32, [u32; 3]) {
+pub(super) fn locate(regions: &[Region], mut element: usize) -> (u32, [u32; 3]) {
     for region in regions {
         let Some(later) = element.checked_sub(region.elements()) else {
             let [width, height, _] = region.size.map(|n| n as usize);

@@ -5,8 +5,9 @@ use super::{
     documented::{self, Allowed},
     hopper,
     profile::Grade,
+    residency::Residency,
 };
-use crate::case::{Fetch, Mask, Op, Point, Source, UNWRITTEN};
+use crate::case::{Fetch, Mapped, Mask, NOT_RESIDENT, Op, Point, Source, UNWRITTEN};
 use std::{
     borrow::Cow,
     cell::{Cell, OnceCell},
@@ -19,6 +20,8 @@ const MOST_SETS: usize = 1 << 16;
 pub(super) struct Lane<'a> {
     pub fetch: &'a Fetch,
     pub source: Source<'a>,
+    /// What a sparse array has mapped, unless that is everything.
+    partly_mapped: Option<&'a Mapped>,
     hopper: OnceCell<hopper::Unit<'a>>,
     documented: OnceCell<documented::Unit<'a>>,
     /// The known deviations that its results can show.
@@ -32,10 +35,16 @@ pub(super) struct Lane<'a> {
 }
 
 impl<'a> Lane<'a> {
-    pub fn new(fetch: &'a Fetch, source: Source<'a>, rereads: bool) -> Self {
+    pub fn new(
+        fetch: &'a Fetch,
+        source: Source<'a>,
+        mapped: Option<&'a Mapped>,
+        rereads: bool,
+    ) -> Self {
         Self {
             fetch,
             source,
+            partly_mapped: mapped.filter(|it| !it.is_whole()),
             hopper: OnceCell::new(),
             sets: OnceCell::new(),
             documented: OnceCell::new(),
@@ -57,6 +66,20 @@ impl<'a> Lane<'a> {
         !self.possible.is_empty()
     }
 
+    pub fn is_partly_mapped(&self) -> bool {
+        self.partly_mapped.is_some()
+    }
+
+    pub fn residency(&self, index: usize) -> Residency {
+        match self.partly_mapped.filter(|_| !self.fetch.skips(index)) {
+            Some(mapped) => {
+                let (instruction, point) = (&self.fetch.instruction, &self.fetch.point(index));
+                Residency::of(mapped, &self.source, instruction, point)
+            }
+            None => Residency::Mapped,
+        }
+    }
+
     pub fn used(&self) -> Mask {
         self.fetch.mask()
     }
@@ -72,6 +95,8 @@ impl<'a> Lane<'a> {
             let point = self.fetch.point(index);
             let words = self.fetch.leaves(index, || match self.is_load() {
                 true => self.load(&point),
+                // The fetch gives zeros, in which the kernel flips these bits (MAP-3).
+                false if self.residency(index) == Residency::Unmapped => [NOT_RESIDENT; 4],
                 false => self.hopper().fetch(&point),
             });
             kept.inspect(|kept| kept.set(Some(words)));
@@ -82,7 +107,8 @@ impl<'a> Lane<'a> {
     /// Every answer that Hopper can give under a driver that has mended these deviations. There is
     /// more than one for the rare fetch that depends on its neighbours in the warp.
     pub fn answers(&self, index: usize, mended: Deviations) -> Vec<[u32; 4]> {
-        if self.is_load() || (self.hopper().orders() == 1 && (mended & self.possible).is_empty()) {
+        let has_one = || self.hopper().orders() == 1 && (mended & self.possible).is_empty();
+        if self.is_load() || has_one() || self.residency(index) != Residency::Mapped {
             return vec![self.answer(index)];
         }
         let operands = (self.source, self.fetch.instruction, self.fetch.point(index));
@@ -121,7 +147,11 @@ impl<'a> Lane<'a> {
     /// it may be only enough of that to show the result to be one of several allowed.
     pub fn allowed(&self, index: usize, result: Option<[u32; 4]>) -> Cow<'_, Allowed> {
         let work_out = |result: Option<[u32; 4]>| {
-            if self.is_load() || self.fetch.skips(index) {
+            let residency = self.residency(index);
+            if residency == Residency::Open {
+                return Allowed::ANYTHING.using(self.used());
+            }
+            if self.is_load() || self.fetch.skips(index) || residency == Residency::Unmapped {
                 return Allowed::exactly(self.answer(index));
             }
             let unit = || documented::Unit::new(self.source, self.fetch.instruction);

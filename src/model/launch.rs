@@ -5,6 +5,7 @@ use super::{
     documented::{Allowed, Bounds},
     lane::Lane,
     profile::{Grade, Profile},
+    residency::Residency,
 };
 use crate::case::{
     Arithmetic, Case, Fetch, Instruction, Point, Points, Read, Schedule, Source, State, UNWRITTEN,
@@ -19,6 +20,7 @@ pub struct LaunchModel<'a> {
     case: &'a Case,
     pub schedule: Schedule<'a>,
     direct: bool,
+    is_partly_mapped: bool,
     /// By fetch, then by lane.
     lanes: Vec<Vec<Lane<'a>>>,
 }
@@ -30,7 +32,8 @@ impl<'a> LaunchModel<'a> {
         let lane = |fetch: &'a Fetch, texture: usize| {
             let points = fetch.point_count();
             let rereads = schedule.fetches() / case.fetches.len() / fetch.textures.len() > points;
-            Lane::new(fetch, state.source(texture), rereads)
+            let mapped = state.mapped[state.bounds[texture].memory].as_ref();
+            Lane::new(fetch, state.source(texture), mapped, rereads)
         };
         let lanes = case.fetches.iter().map(|fetch| {
             fetch
@@ -44,6 +47,7 @@ impl<'a> LaunchModel<'a> {
             case,
             schedule,
             direct: schedule.is_direct(),
+            is_partly_mapped: state.mapped.iter().flatten().any(|it| !it.is_whole()),
             lanes: lanes.collect(),
         }
     }
@@ -87,6 +91,18 @@ impl<'a> LaunchModel<'a> {
         &self.lanes[read.fetch][read.lane]
     }
 
+    /// Whether the texels of [`Self::first_read`] are mapped.
+    pub fn first_residency(&self, slot: usize) -> Residency {
+        let read = self.first_read(slot);
+        self.lane(&read).residency(read.point)
+    }
+
+    /// Whether a fetch of the slot reads a sparse array where its residency is left open.
+    fn has_open_residency(&self, slot: usize) -> bool {
+        let is_open = |read: Read| self.lane(&read).residency(read.point) == Residency::Open;
+        self.is_partly_mapped && self.schedule.slot_reads(slot).any(is_open)
+    }
+
     /// The kernel's arithmetic on a slot's fetches, unless one of them is not known.
     fn compute(
         &self,
@@ -120,6 +136,7 @@ impl<'a> LaunchModel<'a> {
         let (fetch, used) = (lane.fetch, lane.fetch.used as usize);
         let is_whole = fetch.form.guard.is_none() && lane.used() == used.into();
         if lane.may_deviate()
+            || lane.is_partly_mapped()
             || !is_whole
             || lane.is_load()
             || words.len() != fetch.point_count() * used
@@ -208,7 +225,8 @@ impl<'a> LaunchModel<'a> {
 
     /// Whether a slot has more than one right answer on one device, so that two launches may differ.
     pub fn depends_on_lanes(&self, slot: usize) -> bool {
-        (self.answers_by_driver(slot)).any(|answers| answers.is_none_or(|it| it.len() > 1))
+        self.has_open_residency(slot)
+            || (self.answers_by_driver(slot)).any(|answers| answers.is_none_or(|it| it.len() > 1))
     }
 
     /// Whether mending a known deviation would change what a slot holds.
@@ -235,6 +253,15 @@ impl<'a> LaunchModel<'a> {
         })
     }
 
+    /// The known deviation by which one word of a slot is stale, if the others are right.
+    fn stale(&self, slot: usize, mut words: [u32; 4]) -> Option<Deviation> {
+        let (deviation, word) =
+            deviation::stale_word(self.case, self.lane(&self.first_read(slot)).fetch)?;
+        words[word] = self.answer(slot)[word];
+        let others = self.grade_by_oracle(Profile::HopperFirst, slot, words);
+        (!others.is_rejected()).then_some(deviation)
+    }
+
     /// What is known to be able to leave these words in a slot. A stray comes first, since a race
     /// counts on some devices only.
     pub fn stray_or_race(&self, slot: usize, words: [u32; 4]) -> Option<Deviation> {
@@ -247,7 +274,8 @@ impl<'a> LaunchModel<'a> {
                 words[0] != UNWRITTEN && lane.has_right_absent_channels(read.point, words)
             }
         };
-        self.stray(slot).filter(could_stray).or_else(|| {
+        let stray = self.stray(slot).filter(could_stray);
+        stray.or_else(|| self.stale(slot, words)).or_else(|| {
             deviation::races(self.case).find_map(|(deviation, race)| {
                 let (source, instruction, point) = self.first_fetch(slot);
                 (race.explains)(&source, &instruction, &point, words).then_some(deviation)
@@ -271,7 +299,7 @@ impl<'a> LaunchModel<'a> {
     }
 
     fn grade_by_oracle(&self, profile: Profile, slot: usize, words: [u32; 4]) -> Grade {
-        if profile == Profile::Documented {
+        if profile == Profile::Documented || self.has_open_residency(slot) {
             return self.grade_by_documents(slot, words);
         }
         let (is_usual, math) = (self.answer(slot) == words, self.case.kernel.arithmetic);

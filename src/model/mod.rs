@@ -50,6 +50,8 @@ mod launch;
 mod profile;
 #[doc(hidden)]
 pub mod rate;
+mod read;
+mod residency;
 #[doc(hidden)]
 pub mod slices;
 mod surface;
@@ -58,6 +60,7 @@ mod surface;
 pub use {
     launch::LaunchModel,
     profile::{Grade, Profile},
+    residency::Residency,
 };
 
 #[doc(inline)]

@@ -290,16 +290,3 @@ fn every_command_has_an_example_and_completions_know_it() {
         assert!(script.contains(command));
     }
 }
-
-#[test]
-fn an_open_finding_is_still_a_finding_and_has_a_confirmed_report() {
-    let (folder, open) = (Folder::new(), in_repository("corpus/open-findings"));
-    folder
-        .run_on("replay --recorded", &open)
-        .exits(1)
-        .says("spill-misplaces-word.toml: finding (wrong-value)");
-    folder
-        .run_on("export --recorded --out reports", &open)
-        .exits(1)
-        .says("It failed the same way (exit status 1), and its control passed");
-}

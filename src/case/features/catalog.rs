@@ -3,7 +3,7 @@
 use crate::case::{
     Access, Address, Allocator, Boundary, Branch, CacheOperator, Data, Factor, Format, Handles,
     Helper, Load, Named, Op, PeerMemory, Query, Reduction, Resource, Route, Shape, Step, SurfaceOp,
-    SurfaceQuery, Via, named_enum,
+    SurfaceQuery, Via, Video, named_enum,
 };
 use std::marker::PhantomData;
 use std::sync::LazyLock;
@@ -90,14 +90,29 @@ named_enum!(
         Refetch = "refetch",
         EarlierCases = "earlier-cases",
         Batched = "batched",
-SurfaceLoad = "surface=suld",
-SurfaceStore = "surface=sust-b",
-FormattedStore = "surface=sust-p",
-Reduce = "surface=sured-b",
-ReduceSample = "surface=sured-p",
-SurfaceQuery = "surface=suq",
-SurfaceLevel = "surface-level",
-OutOfBounds = "surface-out-of-bounds",
+        SurfaceLoad = "surface=suld",
+        SurfaceStore = "surface=sust-b",
+        FormattedStore = "surface=sust-p",
+        Reduce = "surface=sured-b",
+        ReduceSample = "surface=sured-p",
+        SurfaceQuery = "surface=suq",
+        SurfaceLevel = "surface-level",
+        OutOfBounds = "surface-out-of-bounds",
+        Encodable = "encodable-flag",
+        LaterPlane = "later-plane",
+        OtherLevel = "other-level",
+        SharedPool = "shared-pool",
+        PoolGap = "pool-gap",
+        Map = "step=map",
+        MapList = "map-list",
+        MapTiles = "map-tiles",
+        Unmap = "unmap",
+        Remap = "remap",
+        Residency = "residency",
+        FillNeighbours = "step=fill-neighbours",
+        Read = "step=read",
+        ReadNeighbours = "read-neighbours",
+        CopyList = "copy-list",
     }
 );
 
@@ -119,6 +134,9 @@ impl Flag {
             Step::Copy { .. } => Self::Copy,
             Step::SwitchStream => Self::SwitchStream,
             Step::Describe { .. } => Self::Describe,
+            Step::Map { .. } => Self::Map,
+            Step::FillNeighbours { .. } => Self::FillNeighbours,
+            Step::Read { .. } => Self::Read,
             Step::Surface { surface, .. } => match surface.instruction.op {
                 SurfaceOp::Load => Self::SurfaceLoad,
                 SurfaceOp::Store => Self::SurfaceStore,
@@ -186,7 +204,8 @@ pub const ALLOCATOR: Group<Allocator> = Group::at(LOAD.end(), "allocator");
 pub const ROUTE: Group<Route> = Group::at(ALLOCATOR.end(), "route");
 pub const PEER: Group<PeerMemory> = Group::at(ROUTE.end(), "peer");
 pub const PEER_SHAPE: Group<Shape> = Group::at(PEER.end(), "peer-shape");
-pub const COUNT: usize = PEER_SHAPE.end();
+pub const VIDEO: Group<Video> = Group::at(PEER_SHAPE.end(), "video");
+pub const COUNT: usize = VIDEO.end();
 
 pub static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
     let groups = [
@@ -214,6 +233,7 @@ pub static NAMES: LazyLock<Vec<String>> = LazyLock::new(|| {
         ROUTE.names(),
         PEER.names(),
         PEER_SHAPE.names(),
+        VIDEO.names(),
     ];
     groups.concat()
 });

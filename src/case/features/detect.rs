@@ -3,9 +3,9 @@
 use super::Features;
 use super::catalog::*;
 use crate::case::{
-    Binding, Case, Compile, Fetch, Filter, Float, FloatKind, Format, Kernel, Launch, Layout,
-    Limits, Named, Operand, Pattern, Point, Points, Precision, ResultType, Sampler, Shape, Step,
-    Surface, Texels, Texture,
+    Allocator, Binding, Case, Compile, Fetch, Filter, Float, FloatKind, Format, Kernel, Launch,
+    Layout, Limits, Named, Operand, Pattern, Point, Points, Precision, ResultType, Sampler, Shape,
+    Step, Surface, Texels, Texture,
 };
 
 /// Past this extent a normalized coordinate needs more than the usual precision.
@@ -28,6 +28,7 @@ pub fn of(case: &Case) -> Features {
     }
     features.kernel(&case.kernel);
     features.launch(&case.launch);
+    let maps = |step: &&Step| matches!(step, Step::Map { entries, .. } if entries.iter().any(|it| !it.unmap));
     features.flags([
         (
             Flag::Reference,
@@ -40,6 +41,11 @@ pub fn of(case: &Case) -> Features {
             (case.fetches.iter()).any(|it| it.instruction.op != case.fetches[0].instruction.op),
         ),
         (Flag::Refetch, case.fetch_steps().count() > 1),
+        (
+            Flag::CopyList,
+            (0..case.steps.len()).any(|step| case.joins_a_batch(step)),
+        ),
+        (Flag::Remap, (case.steps.iter().filter(maps)).count() > 1),
         (Flag::EarlierCases, !case.earlier.is_empty()),
         (Flag::Batched, case.batched && !case.earlier.is_empty()),
     ]);
@@ -69,7 +75,7 @@ impl Features {
     fn layout(&mut self, layout: &Layout) {
         self.value(RESOURCE, layout.resource);
         self.value(FORMAT, layout.format);
-        self.value(ALLOCATOR, layout.allocator);
+        self.placement(layout);
         if layout.resource.is_array() {
             self.value(SHAPE, layout.shape);
         }
@@ -96,6 +102,29 @@ impl Features {
             (Flag::PaddedPitch, layout.pitch as usize > tight_pitch),
             (Flag::Gatherable, layout.gather),
             (Flag::Surface, layout.surface),
+            (Flag::Encodable, layout.encodable),
+        ]);
+    }
+
+    fn placement(&mut self, layout: &Layout) {
+        let (allocator, placement) = (layout.allocator, layout.placement);
+        let is_unusual = placement != allocator.usual_placement();
+        self.value(ALLOCATOR, allocator);
+        self.value(VIDEO, placement.video);
+        self.flags([
+            (
+                Flag::LaterPlane,
+                allocator == Allocator::Video && placement.part > 0,
+            ),
+            (
+                Flag::OtherLevel,
+                allocator == Allocator::MipLevel && is_unusual,
+            ),
+            (
+                Flag::SharedPool,
+                allocator == Allocator::Deferred && placement.parts > 1,
+            ),
+            (Flag::PoolGap, placement.gap > 0),
         ]);
     }
 
@@ -156,6 +185,7 @@ impl Features {
             (Flag::UnusedWords, fetch.used < 4),
             (Flag::WordMask, fetch.form.dropped.contains(&true)),
             (Flag::Guard, fetch.form.guard.is_some()),
+            (Flag::Residency, fetch.form.residency),
             (Flag::LaneTextures, fetch.textures.len() > 1),
         ]);
         for operand in fetch.immediates(shape) {
@@ -233,9 +263,29 @@ impl Features {
                 (Flag::PeerOrigin, copy.peer.origin != [0; 3]),
             ]);
         }
+        if let Step::Map { entries, .. } = step {
+            self.flags([
+                (Flag::MapList, entries.len() > 1),
+                (
+                    Flag::MapTiles,
+                    entries.iter().any(|it| !it.subresource.is_tail()),
+                ),
+                (Flag::Unmap, entries.iter().any(|it| it.unmap)),
+            ]);
+        }
         let region = step.written().and_then(|(_, region)| region);
         self.flags([
             (Flag::PartialWrite, region.is_some()),
+            (
+                Flag::ReadNeighbours,
+                matches!(
+                    step,
+                    Step::Read {
+                        neighbours: true,
+                        ..
+                    }
+                ),
+            ),
             (Flag::ManyObjects, step.creates_many_objects()),
         ]);
     }

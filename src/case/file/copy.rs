@@ -7,7 +7,8 @@ use super::{
 use crate::case::{Layout, Memcpy, Named, Peer, Region, Route, named_enum};
 use crate::text::list;
 
-pub const KEYS: [&str; 8] = [
+pub const KEYS: [&str; 9] = [
+    "joined",
     "texture",
     "route",
     "asynchronous",
@@ -57,6 +58,7 @@ pub fn read(table: Table, layout: &Layout) -> Parsed<Memcpy> {
             size: table.or("size", rest, |list| list.padded([1, 3], 1, Value::count))?,
         },
         peer: table.or_default("peer", peer)?,
+        joined: table.or_default("joined", Value::flag)?,
         repeat: Default::default(),
     })
 }
@@ -65,6 +67,7 @@ impl Out {
     pub fn copy(&mut self, copy: &Memcpy) {
         let (Memcpy { region, peer, .. }, usual) = (*copy, Peer::default());
         self.entry("route", quoted(copy.route.name()));
+        self.changed("joined", copy.joined, false);
         self.changed("asynchronous", copy.asynchronous, false);
         self.entry(
             "direction",

@@ -15,6 +15,7 @@ pub fn read(table: Table, shape: Shape, mut fetch: Fetch) -> Parsed<Fetch> {
         None => {}
     }
     fetch.form.guard = table.optional("guard", Value::count)?;
+    fetch.form.residency = table.or_default("residency", Value::flag)?;
     for value in table.get("immediate").into_iter().flat_map(Value::entries) {
         let operand: Operand = value.name()?;
         if !fetch.has_operand(operand, shape) {
@@ -32,6 +33,7 @@ impl Out {
             false => self.changed("used", fetch.used, 4),
         }
         self.optional("guard", fetch.form.guard);
+        self.changed("residency", fetch.form.residency, false);
         let immediates = fetch.immediates(shape).map(|it| quoted(it.name()));
         self.changed("immediate", list(immediates), "[]".into());
     }

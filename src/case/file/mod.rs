@@ -7,6 +7,7 @@ mod cuda_tests;
 mod data_files;
 mod exported;
 mod form;
+mod mapping;
 mod names;
 mod read;
 mod read_observed;

@@ -1,16 +1,17 @@
 //! Reads textures.
 
 use super::{
+    mapping::{self, PLACEMENT_KEYS},
     texel_file,
     value::{Parsed, Table, Value},
 };
 use crate::case::{
-    FloatKind, Format, Invalid, Layout, Pattern, Resource, Sampler, Shape, Texels, Texture, View,
+    Allocator, FloatKind, Format, Invalid, Layout, Pattern, Resource, Sampler, Shape, Texels,
+    Texture, View,
 };
 use half::f16;
 
 const LAYOUT_KEYS: [&str; 13] = [
-    "allocator",
     "resource",
     "shape",
     "format",
@@ -22,6 +23,7 @@ const LAYOUT_KEYS: [&str; 13] = [
     "offset",
     "gather",
     "surface",
+    "encodable",
     "view",
 ];
 /// CUDA's fields that no single key of ours stands for.
@@ -47,7 +49,15 @@ pub fn guessed(shape: Shape) -> Texture {
 }
 
 pub fn texture(value: Value) -> Parsed<(Texture, Known)> {
-    let table = value.table(&[&LAYOUT_KEYS[..], &LAYOUT_FIELDS, &TEXEL_KEYS].concat())?;
+    let table = value.table(
+        &[
+            &LAYOUT_KEYS[..],
+            &PLACEMENT_KEYS,
+            &LAYOUT_FIELDS,
+            &TEXEL_KEYS,
+        ]
+        .concat(),
+    )?;
     let (layout, shape) = layout(table)?;
     let checked = layout.validate().map_err(|Invalid { key, cause }| {
         match table
@@ -103,14 +113,24 @@ fn texel(table: Table) -> Parsed<(Option<Format>, Option<u32>)> {
 /// The layout with guesses in it, and its shape if that is no guess.
 fn layout(table: Table) -> Parsed<(Layout, Option<Shape>)> {
     let resource: Option<Resource> = table.needed("resource", Value::cuda_name)?;
-    table.needed("format", Ok)?;
+    let (allocator, placement) = mapping::placement(table)?;
+    // A plane's format and channels follow from its video format.
+    let plane = (allocator == Allocator::Video).then(|| placement.video.plane(placement.part));
+    if plane.is_none() {
+        table.needed("format", Ok)?;
+    }
     let (format, channels) = texel(table)?;
-    let [layered, cube, gather, surface, _] = table.or_default("flags", |value| {
+    let (format, channels) = (
+        format.or(plane.map(|it| it.format)),
+        channels.or(plane.map(|it| it.channels)),
+    );
+    let [layered, cube, gather, surface, encodable, _] = table.or_default("flags", |value| {
         value.flags([
             &["cudaArrayLayered", "CUDA_ARRAY3D_LAYERED"],
             &["cudaArrayCubemap", "CUDA_ARRAY3D_CUBEMAP"],
             &["cudaArrayTextureGather", "CUDA_ARRAY3D_TEXTURE_GATHER"],
             &["cudaArraySurfaceLoadStore", "CUDA_ARRAY3D_SURFACE_LDST"],
+            &["CUDA_ARRAY3D_VIDEO_ENCODE_DECODE"],
             &["cudaArrayDefault"],
         ])
     })?;
@@ -122,7 +142,9 @@ fn layout(table: Table) -> Parsed<(Layout, Option<Shape>)> {
         offset: table.or_default("offset", Value::count)?,
         gather: table.or("gather", gather, Value::flag)?,
         surface: table.or("surface", surface, Value::flag)?,
-        allocator: table.or_default("allocator", Value::name)?,
+        encodable: table.or("encodable", encodable, Value::flag)?,
+        allocator,
+        placement,
         ..Layout::array(Shape::D1, format, channels.unwrap_or(1), [1; 3])
     };
     let pitch = match layout.resource {

@@ -9,7 +9,8 @@ use crate::case::{
     Points, Resource, ResultType, Shape, Texture, intrinsic, texture::layout_of,
 };
 
-const FETCH_KEYS: [&str; 15] = [
+const FETCH_KEYS: [&str; 16] = [
+    "residency",
     "op",
     "result",
     "at",

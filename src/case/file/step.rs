@@ -1,7 +1,7 @@
 //! Reads and writes steps.
 
 use super::{
-    copy,
+    copy, mapping,
     read::{self, TEXEL_KEYS},
     read_program::texture_index,
     read_sampler::{setting_keys, settings},
@@ -27,7 +27,9 @@ pub fn read(value: Value, textures: &[Texture]) -> Parsed<Step> {
         StepKind::Recreate => vec!["texture", "times"],
         StepKind::Hold => vec!["texture", "count"],
         StepKind::Copy => copy::KEYS.into(),
-        StepKind::Describe => vec!["texture"],
+        StepKind::Describe | StepKind::FillNeighbours => vec!["texture"],
+        StepKind::Map => vec!["texture", "entries"],
+        StepKind::Read => vec!["texture", "neighbours"],
         StepKind::Surface => surface::KEYS.into(),
     };
     let table = value.table(&[&["do"][..], &own_keys].concat())?;
@@ -57,6 +59,15 @@ pub fn read(value: Value, textures: &[Texture]) -> Parsed<Step> {
         },
         StepKind::SwitchStream => Step::SwitchStream,
         StepKind::Describe => Step::Describe { texture },
+        StepKind::Map => Step::Map {
+            texture,
+            entries: mapping::entries(table, &textures[texture].layout)?,
+        },
+        StepKind::FillNeighbours => Step::FillNeighbours { texture },
+        StepKind::Read => Step::Read {
+            texture,
+            neighbours: table.or_default("neighbours", Value::flag)?,
+        },
         StepKind::Surface => Step::Surface {
             texture,
             surface: surface::read(table, &textures[texture].layout)?,
@@ -117,7 +128,10 @@ impl Out {
                 texture,
                 ref surface,
             } => self.surface(surface, &case.textures[texture].layout),
-            Step::Fetch | Step::SwitchStream | Step::Describe { .. } => {}
+            Step::Map { ref entries, .. } => self.map_entries(entries),
+            Step::Read { neighbours, .. } => self.changed("neighbours", neighbours, false),
+            Step::Fetch | Step::SwitchStream => {}
+            Step::Describe { .. } | Step::FillNeighbours { .. } => {}
         }
     }
 }

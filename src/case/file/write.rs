@@ -94,7 +94,8 @@ impl Out {
         self.changed("offset", layout.offset, 0);
         self.changed("gather", layout.gather, false);
         self.changed("surface", layout.surface, false);
-        self.changed_name("allocator", layout.allocator);
+        self.changed("encodable", layout.encodable, false);
+        self.placement(layout);
         if let Some(view) = texture.view {
             let format = view.format.map(|(format, channels)| {
                 format!("format = {}, channels = {channels}, ", name(format))

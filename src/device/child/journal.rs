@@ -14,7 +14,7 @@ use std::{
 };
 
 /// The size of an input of the generator, which asserts that its sections fill exactly this.
-const INPUT_BYTES: usize = 814;
+const INPUT_BYTES: usize = 827;
 
 /// The bytes that the generator makes one case from.
 pub type Input = [u8; INPUT_BYTES];

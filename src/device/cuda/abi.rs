@@ -19,6 +19,15 @@ pub use sys::{
 pub const CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION: u32 = 0x20;
 pub const CU_TRSF_SEAMLESS_CUBEMAP: u32 = 0x40;
 
+pub const CUDA_ARRAY3D_SPARSE: u32 = 0x40;
+pub const CUDA_ARRAY3D_DEFERRED_MAPPING: u32 = 0x80;
+pub const CUDA_ARRAY3D_VIDEO_ENCODE_DECODE: u32 = 0x100;
+pub const CU_ARRAY_SPARSE_PROPERTIES_SINGLE_MIPTAIL: u32 = 1;
+pub const CU_MEM_CREATE_USAGE_TILE_POOL: u16 = 1;
+pub const SUBRESOURCE_TAIL: u32 = 1;
+pub const OPERATION_MAP: u32 = 1;
+pub const OPERATION_UNMAP: u32 = 2;
+
 pub const RESOURCE_ARRAY: u32 = sys::CUresourcetype::CU_RESOURCE_TYPE_ARRAY as u32;
 pub const RESOURCE_MIPMAPPED: u32 = sys::CUresourcetype::CU_RESOURCE_TYPE_MIPMAPPED_ARRAY as u32;
 pub const RESOURCE_LINEAR: u32 = sys::CUresourcetype::CU_RESOURCE_TYPE_LINEAR as u32;
@@ -197,7 +206,10 @@ pub struct AllocationProperties {
     pub shared_as: u32,
     pub location_kind: u32,
     pub device: u32,
-    pub reserved: [u64; 2],
+    pub windows_handle: u64,
+    pub hints: [u8; 2],
+    pub usage: u16,
+    pub reserved: u32,
 }
 
 impl AllocationProperties {
@@ -219,6 +231,45 @@ pub struct AccessDesc {
     pub location_kind: u32,
     pub device: u32,
     pub flags: u32,
+}
+
+/// `CUDA_ARRAY_MEMORY_REQUIREMENTS`
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MemoryRequirements {
+    pub size: usize,
+    pub alignment: usize,
+    pub reserved: [u32; 4],
+}
+
+/// `CUDA_ARRAY_SPARSE_PROPERTIES`
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SparseProperties {
+    pub tile: [u32; 3],
+    pub first_tail_level: u32,
+    pub tail_bytes: u64,
+    pub flags: u32,
+    pub reserved: [u32; 4],
+}
+
+/// `CUarrayMapInfo`
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MapInfo {
+    pub resource_kind: u32,
+    pub resource: u64,
+    pub subresource_kind: u32,
+    pub padding: u32,
+    /// A level, a layer, an offset and an extent. For a tail: a layer, padding, and a 64-bit offset
+    /// and size.
+    pub subresource: [u32; 8],
+    pub operation: u32,
+    pub pool_kind: u32,
+    pub pool: u64,
+    pub offset: u64,
+    pub device_mask: u32,
+    pub reserved: [u32; 3],
 }
 
 macro_rules! assert_mirrors {

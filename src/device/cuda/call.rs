@@ -80,6 +80,8 @@ pub enum Kind {
     /// An enumerator, which is worth spelling even if it is 0.
     Choice(Naming),
     Flags(Naming),
+    /// An enumerator of 16 bits.
+    Short(Naming),
 }
 
 impl Kind {
@@ -87,6 +89,7 @@ impl Kind {
         match self {
             Self::Wide | Self::HostAddress | Self::AnyAddress => 8,
             Self::Count | Self::Float | Self::Choice(_) | Self::Flags(_) => 4,
+            Self::Short(_) => 2,
         }
     }
 }
@@ -121,10 +124,22 @@ pub enum Argument {
     Null,
     Text(String),
     Struct(Struct),
+    /// Two or more, side by side.
+    Structs(Vec<Struct>),
     /// With the C type of an element.
     Array(&'static str, Kind, Vec<Value>),
     /// A kernel's parameters. A 32-bit one reads the low half of its value.
     Parameters(Vec<Value>),
+}
+
+impl Argument {
+    pub fn structs(&self) -> &[Struct] {
+        match self {
+            Self::Struct(one) => std::slice::from_ref(one),
+            Self::Structs(all) => all,
+            _ => &[],
+        }
+    }
 }
 
 /// What can stand for a parameter of the C type `T`.

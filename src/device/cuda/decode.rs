@@ -55,6 +55,7 @@ pub fn array(descriptor: &ArrayDesc, levels: Option<u32>) -> Option<Layout> {
         layers,
         gather: flag(CUDA_ARRAY3D_TEXTURE_GATHER),
         surface: flag(CUDA_ARRAY3D_SURFACE_LDST),
+        encodable: flag(CUDA_ARRAY3D_VIDEO_ENCODE_DECODE),
         ..Layout::array(shape, format, descriptor.channels, extent)
     };
     if let Some(levels) = levels {

@@ -1,7 +1,10 @@
 //! A case's descriptors in the driver's terms.
 
 use super::abi::*;
-use crate::case::{Address, Filter, Float, Format, Layout, Region, Resource, Sampler, Shape, View};
+use crate::case::{
+    Address, Allocator, Filter, Float, Format, Layout, Region, Resource, Sampler, Shape, Video,
+    View,
+};
 use cuda_driver_sys::{CUaddress_mode, CUfilter_mode};
 
 /// `CUarray_format` (FMT-1 to FMT-3).
@@ -70,6 +73,29 @@ pub fn format_codes(format: Format) -> (FormatCode, Option<FormatCode>) {
     }
 }
 
+/// A video format's code, and the only number of channels that NVIDIA's driver takes with it (VID-2).
+pub fn video_code(video: Video) -> (FormatCode, u32) {
+    let (code, name, channels) = match video {
+        Video::Nv12 => (0xb0, "NV12", 3),
+        Video::P010 => (0x9f, "P010", 3),
+        Video::P016 => (0xa1, "P016", 3),
+        Video::Nv16 => (0xa2, "NV16", 3),
+        Video::P210 => (0xa3, "P210", 3),
+        Video::P216 => (0xa4, "P216", 3),
+        Video::SemiPlanar8 => (0xb4, "YUV444_8bit_SemiPlanar", 3),
+        Video::SemiPlanar16 => (0xb5, "YUV444_16bit_SemiPlanar", 3),
+        Video::Planar8 => (0xb2, "Y444_PLANAR8", 3),
+        Video::Planar10 => (0xb3, "Y444_PLANAR10", 3),
+        Video::Yuy2 => (0xa5, "YUY2", 4),
+        Video::Y210 => (0xa6, "Y210", 2),
+        Video::Y216 => (0xa7, "Y216", 2),
+        Video::Ayuv => (0xa8, "AYUV", 4),
+        Video::Y410 => (0xa9, "Y410", 1),
+        Video::Y416 => (0xb1, "Y416", 4),
+    };
+    (FormatCode(code, name), channels)
+}
+
 pub fn address(mode: Address) -> u32 {
     (match mode {
         Address::Wrap => CUaddress_mode::CU_TR_ADDRESS_MODE_WRAP,
@@ -107,6 +133,27 @@ pub fn flags(sampler: &Sampler) -> u32 {
     ])
 }
 
+/// The descriptor that creates an array. For a plane, it is that of the whole video array.
+pub fn created_array(layout: &Layout) -> ArrayDesc {
+    let Some((code, channels)) = layout.video().map(video_code) else {
+        return array(layout);
+    };
+    ArrayDesc {
+        format: code.value(channels),
+        channels,
+        ..array(&layout.enclosing())
+    }
+}
+
+/// The descriptor that the getter gives for an array or a plane.
+pub fn described_array(layout: &Layout) -> ArrayDesc {
+    match layout.is_packed_video() {
+        true => created_array(layout),
+        false => array(layout),
+    }
+}
+
+/// The array as a texture sees it.
 pub fn array(layout: &Layout) -> ArrayDesc {
     let shape = layout.shape;
     let depth = match shape {
@@ -130,6 +177,15 @@ pub fn array(layout: &Layout) -> ArrayDesc {
             (layout.surface, CUDA_ARRAY3D_SURFACE_LDST),
             (shape.is_cube(), CUDA_ARRAY3D_CUBEMAP),
             (layout.gather, CUDA_ARRAY3D_TEXTURE_GATHER),
+            (layout.allocator == Allocator::Tiled, CUDA_ARRAY3D_SPARSE),
+            (
+                layout.allocator == Allocator::Deferred,
+                CUDA_ARRAY3D_DEFERRED_MAPPING,
+            ),
+            (
+                layout.encodable || layout.video().is_some(),
+                CUDA_ARRAY3D_VIDEO_ENCODE_DECODE,
+            ),
         ]),
     }
 }

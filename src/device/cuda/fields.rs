@@ -14,15 +14,27 @@ pub type Fields = Vec<(&'static Field, Value)>;
 pub trait CStruct: Sized {
     const C_TYPE: &str;
 
-    /// A pointer to one with these members.
-    fn with(mut fields: Fields) -> Typed<*const Self> {
+    fn of(mut fields: Fields) -> Struct {
         fields
             .retain(|(field, value)| matches!(field.kind, Choice(_)) || *value != Value::default());
-        Typed::new(Argument::Struct(Struct {
+        Struct {
             c_type: Self::C_TYPE,
             bytes: size_of::<Self>(),
             fields,
-        }))
+        }
+    }
+
+    /// A pointer to one with these members.
+    fn with(fields: Fields) -> Typed<*const Self> {
+        Typed::new(Argument::Struct(Self::of(fields)))
+    }
+
+    /// A pointer to the first of one or more.
+    fn list(entries: Vec<Fields>) -> Typed<*const Self> {
+        match <[_; 1]>::try_from(entries) {
+            Ok([only]) => Self::with(only),
+            Err(all) => Typed::new(Argument::Structs(all.into_iter().map(Self::of).collect())),
+        }
     }
 }
 
@@ -41,6 +53,9 @@ c_structs! {
     BatchCopy = "CUDA_MEMCPY3D_BATCH_OP",
     AllocationProperties = "CUmemAllocationProp",
     AccessDesc = "CUmemAccessDesc",
+    MemoryRequirements = "CUDA_ARRAY_MEMORY_REQUIREMENTS",
+    SparseProperties = "CUDA_ARRAY_SPARSE_PROPERTIES",
+    MapInfo = "CUarrayMapInfo",
 }
 
 /// Each member's C name, kind and place. Its value is the struct's, unless another is given.
@@ -54,7 +69,9 @@ macro_rules! fields {
     };
 }
 
-trait Bits {
+pub(super) use fields;
+
+pub(super) trait Bits {
     fn bits(self) -> u64;
 }
 
@@ -62,10 +79,9 @@ macro_rules! bits {
     ($($type:ty => $bits:expr),+) => {$(impl Bits for $type { fn bits(self) -> u64 { $bits(self) as u64 } })+};
 }
 
-bits!(u32 => u32::from, u64 => u64::from, usize => usize::from, f32 => f32::to_bits);
+bits!(u16 => u16::from, u32 => u32::from, u64 => u64::from, usize => usize::from, f32 => f32::to_bits);
 
-pub fn array(layout: &Layout) -> Fields {
-    let it = encode::array(layout);
+pub fn array(it: &ArrayDesc) -> Fields {
     fields!(it: ArrayDesc {
         "Width": Wide => width,
         "Height": Wide => height,

@@ -81,6 +81,12 @@ macro_rules! driver_functions { ($with:ident) => { $with! {
     cuMipmappedArrayCreate(array: *mut CUmipmappedArray, descriptor: *const ArrayDesc, levels: u32);
     cuMipmappedArrayGetLevel(level_array: *mut CUarray, array: CUmipmappedArray, level: u32);
     cuMipmappedArrayDestroy(array: CUmipmappedArray);
+    cuArrayGetPlane(plane_array: *mut CUarray, array: CUarray, plane: u32);
+    cuArrayGetSparseProperties(properties: *mut SparseProperties, array: CUarray);
+    cuMipmappedArrayGetSparseProperties(properties: *mut SparseProperties, array: CUmipmappedArray);
+    cuArrayGetMemoryRequirements(needs: *mut MemoryRequirements, array: CUarray, device: CUdevice) since 11060;
+    cuMipmappedArrayGetMemoryRequirements(needs: *mut MemoryRequirements, array: CUmipmappedArray, device: CUdevice) since 11060;
+    cuMemMapArrayAsync(entries: *const MapInfo, count: u32, stream: CUstream);
 
     cuTexObjectCreate(object: *mut CUtexObject, resource: *const ResourceDesc, texture: *const TextureDesc, view: *const ViewDesc);
     cuTexObjectDestroy(object: CUtexObject);

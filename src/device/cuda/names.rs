@@ -2,9 +2,9 @@
 
 use super::{
     abi,
-    encode::{FormatCode, format_codes},
+    encode::{FormatCode, format_codes, video_code},
 };
-use crate::case::{Format, Named};
+use crate::case::{Format, Named, Video};
 
 /// Spells a number in C.
 pub type Naming = fn(u32) -> String;
@@ -18,6 +18,8 @@ fn format_among(code: u32, of: fn(Format) -> Option<FormatCode>) -> Option<Strin
 
 pub fn format(code: u32) -> String {
     let name = format_among(code, |format| Some(format_codes(format).0));
+    let mut videos = Video::ALL.iter().map(|&video| video_code(video).0);
+    let name = name.or_else(|| videos.find(|it| it.value(1) == code).map(|it| it.name(1)));
     name.map_or(code.to_string(), |name| format!("CU_AD_FORMAT_{name}"))
 }
 
@@ -42,6 +44,8 @@ enumerators! {
     jit_input = "CU_JIT_INPUT_" ["CUBIN", "PTX"];
     resource_type = "CU_RESOURCE_TYPE_" ["ARRAY", "MIPMAPPED_ARRAY", "LINEAR", "PITCH2D"];
     operand_type = "CU_MEMCPY_OPERAND_TYPE_" ["", "POINTER", "ARRAY"];
+    map_operation = "CU_MEM_OPERATION_TYPE_" ["", "MAP", "UNMAP"];
+    subresource_type = "CU_ARRAY_SPARSE_SUBRESOURCE_TYPE_" ["SPARSE_LEVEL", "MIPTAIL"];
     memory_type = "CU_MEMORYTYPE_" ["", "HOST", "DEVICE", "ARRAY", "UNIFIED"];
 }
 
@@ -67,7 +71,8 @@ flags! {
     sampler_flags = CU_TRSF_READ_AS_INTEGER | CU_TRSF_NORMALIZED_COORDINATES | CU_TRSF_SRGB
         | CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION | CU_TRSF_SEAMLESS_CUBEMAP;
     array_flags = CUDA_ARRAY3D_LAYERED | CUDA_ARRAY3D_SURFACE_LDST | CUDA_ARRAY3D_CUBEMAP
-        | CUDA_ARRAY3D_TEXTURE_GATHER;
+        | CUDA_ARRAY3D_TEXTURE_GATHER | CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING
+        | CUDA_ARRAY3D_VIDEO_ENCODE_DECODE;
     pinning_flags = CU_MEMHOSTALLOC_DEVICEMAP;
     stream_flags = CU_STREAM_NON_BLOCKING;
     event_flags = CU_EVENT_DISABLE_TIMING;

@@ -35,6 +35,15 @@ pub fn ptx(target: u32) -> (&'static str, Version) {
     }
 }
 
+/// The same for a kernel that may use the residency predicate.
+pub fn fetch_ptx(target: u32, has_residency: bool) -> (&'static str, Version) {
+    ptx(if has_residency {
+        target.max(86)
+    } else {
+        target
+    })
+}
+
 /// The same for a kernel with a surface instruction.
 pub fn surface_ptx(instruction: SurfaceInstruction) -> (&'static str, Version) {
     match (instruction.reduction, instruction.data.bytes()) {
@@ -64,7 +73,12 @@ pub fn too_new(case: &Case, target: u32, driver: Version) -> Option<String> {
     formats
         .find_map(|format| needs(format_args!("the format {format}"), of_format(format)))
         .or_else(|| seamless.then(|| needs(format_args!("the seamless flag"), Version(11_060)))?)
-        .or_else(|| needs(format_args!("PTX for sm_{target}"), ptx(target).1))
+        .or_else(|| {
+            needs(
+                format_args!("PTX for sm_{target}"),
+                fetch_ptx(target, case.has_residency()).1,
+            )
+        })
         .or_else(|| {
             case.steps.iter().find_map(|step| match step {
                 Step::Surface { surface, .. } => needs(

@@ -3,7 +3,8 @@
 
 use super::api::{Api, Called};
 use crate::device::cuda::{
-    call::{Argument, Kind, Slot, Value},
+    call::{Argument, Field, Kind, Slot, Value},
+    formula::Formula,
     function::Call,
 };
 
@@ -32,6 +33,33 @@ impl Frame {
     pub fn value(&self, value: Value) -> u64 {
         let base = value.slot.map_or(0, |slot| self.words[self.index(slot)]);
         base + value.offset + value.stride * u64::from(self.counter)
+    }
+
+    /// So many bytes from `offset` bytes into a variable on.
+    pub fn read(&self, slot: Slot, offset: usize, bytes: usize) -> u64 {
+        let variable: &[u8] = bytemuck::cast_slice(&self.words[slot.index as usize..]);
+        let mut word = [0; 8];
+        word[..bytes].copy_from_slice(&variable[offset..][..bytes]);
+        u64::from_le_bytes(word)
+    }
+
+    pub fn member(&self, slot: Slot, member: &Field) -> u64 {
+        self.read(slot, member.offset, member.kind.bytes())
+    }
+
+    /// Gives nothing if a driver has returned numbers that overflow, or an alignment of 0.
+    pub fn evaluate(&self, formula: &Formula) -> Option<u64> {
+        let both = |[one, other]: &[Formula; 2]| self.evaluate(one).zip(self.evaluate(other));
+        match formula {
+            Formula::Value(value) => Some(self.value(*value)),
+            Formula::Member(slot, member) => Some(self.member(*slot, member)),
+            Formula::Sum(parts) => both(parts).and_then(|(one, other)| one.checked_add(other)),
+            Formula::Product(parts) => both(parts).and_then(|(one, other)| one.checked_mul(other)),
+            Formula::RoundedUp(parts) => {
+                both(parts).and_then(|(number, unit)| number.checked_next_multiple_of(unit))
+            }
+            Formula::Bit(bit) => 1u32.checked_shl(self.value(*bit) as u32).map(u64::from),
+        }
     }
 
     /// Aligned memory that holds each value at its offset.
@@ -78,12 +106,15 @@ impl Frame {
                         .copy_from_slice(text.as_bytes());
                     point_to(ended)
                 }
-                Argument::Struct(it) => {
-                    let members = it
-                        .fields
-                        .iter()
-                        .map(|&(field, value)| (field.offset, field.kind, value));
-                    point_to(self.lay_out(it.bytes, members))
+                Argument::Struct(_) | Argument::Structs(_) => {
+                    let all = argument.structs();
+                    let members = all.iter().enumerate().flat_map(|(index, it)| {
+                        let fields = it.fields.iter();
+                        fields.map(move |&(field, value)| {
+                            (index * it.bytes + field.offset, field.kind, value)
+                        })
+                    });
+                    point_to(self.lay_out(all.iter().map(|it| it.bytes).sum(), members))
                 }
                 Argument::Array(_, kind, values) => {
                     let elements = (0..)

@@ -1,7 +1,9 @@
 //! The PTX of one fetch: from `%record`, `%thread` and `%read` to the words `%w0` to `%w3`.
 
 use super::{CONSTANT_HANDLES, Lines, Program, Site, emit, geometry, record, reference_name};
-use crate::case::{Handles, Instruction, Op, Operand, Query, ResultType, SKIPPED, Shape};
+use crate::case::{
+    Handles, Instruction, NOT_RESIDENT, Op, Operand, Query, ResultType, SKIPPED, Shape,
+};
 
 /// A vector operand. PTX has none of three elements, and ignores a fourth.
 fn vector(mut elements: Vec<String>) -> String {
@@ -205,7 +207,11 @@ impl Program {
                 false => emit!(lines, "mov.b32 %w{word}, {SKIPPED};"),
             }
         }
-        let results = vector(registers(if half { "h" } else { "w" }, 4));
+        if site.residency && site.guard.is_some() {
+            emit!(lines, "setp.eq.u32 %resident, 0, 0;");
+        }
+        let results = vector(registers(if half { "h" } else { "w" }, 4))
+            + if site.residency { "|%resident" } else { "" };
         let coordinate_type = if op == Op::Index { "s32" } else { "f32" };
         emit!(
             lines,
@@ -214,6 +220,10 @@ impl Program {
         );
         if half {
             (0..4).for_each(|word| emit!(lines, "cvt.u32.u16 %w{word}, %h{word};"));
+        }
+        if site.residency {
+            emit!(lines, "selp.b32 %a0, 0, {NOT_RESIDENT}, %resident;");
+            (0..4).for_each(|word| emit!(lines, "xor.b32 %w{word}, %w{word}, %a0;"));
         }
         4
     }

@@ -107,6 +107,7 @@ impl PlainKernel {
             && case.kernel.arithmetic.is_none()
             && program.kernel.handles != Handles::Constant
             && !case.launch.graph
+            && !case.has_residency()
             && (program.references().is_empty() || !all_textures.iter().any(has_bind_offset))
             && (case.fetches.iter())
                 .all(|it| it.form.guard.is_none() && it.instruction.op != Op::Load);

@@ -17,7 +17,10 @@ impl Program {
         fill(
             TEMPLATE,
             &[
-                ("version", version::ptx(self.kernel.compile.target).0),
+                (
+                    "version",
+                    version::fetch_ptx(self.kernel.compile.target, self.has_residency()).0,
+                ),
                 ("target", &self.kernel.compile.target.to_string()),
                 ("declarations", &self.declarations()),
                 ("parameters", &self.handle_list(".param .u64 handle")),
@@ -75,6 +78,9 @@ impl Program {
             ".reg .b32 %a<3>;  .reg .b32 %c<3>;  .reg .b32 %w<4>;"
         );
         emit!(lines, ".reg .b32 %dx<4>;  .reg .b32 %dy<4>;");
+        if self.has_residency() {
+            emit!(lines, ".reg .pred %resident;");
+        }
         if let Some(Arithmetic { precision, .. }) = self.kernel.arithmetic {
             emit!(lines, ".reg .{precision} %value, %other;");
         }

@@ -4,9 +4,6 @@ use crate::case::{
     Binding, Branch, Case, Fetch, Handles, Instruction, Kernel, Mask, Named, Op, Operand, Shape,
 };
 
-/// Up to this many threads, a block fits whatever registers the compiler takes.
-const NARROW_BLOCK: u32 = 256;
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Program {
     pub kernel: Kernel,
@@ -24,6 +21,7 @@ pub struct Site {
     pub shape: Shape,
     pub mask: Mask,
     pub guard: Option<u32>,
+    pub residency: bool,
     /// By [`Operand`]: the bits of an immediate, or 0 for an immediate offset.
     pub immediates: [Option<u32>; Operand::ALL.len()],
     /// How many handles the lanes choose between.
@@ -53,6 +51,7 @@ impl Site {
             shape: layout.shape,
             mask: fetch.mask(),
             guard: fetch.form.guard,
+            residency: fetch.form.residency,
             immediates,
             lanes: fetch.textures.len(),
             reference: (binding == Binding::Reference && !is_load).then_some(fetch.textures[0]),
@@ -84,12 +83,11 @@ impl Program {
         if binding == Binding::Reference {
             kernel.handles = Handles::Table;
         }
-        let wide_block = case.launch.block[0] * case.launch.block[1] > NARROW_BLOCK;
         Self {
             kernel,
             sites,
             width: case.schedule().width(),
-            wide_block,
+            wide_block: case.launch.has_wide_block(),
         }
     }
 
@@ -100,6 +98,7 @@ impl Program {
             shape: Shape::D1,
             mask: Mask::ALL,
             guard: None,
+            residency: false,
             immediates: [None; _],
             lanes: 1,
             reference: Some(texture),
@@ -127,6 +126,10 @@ impl Program {
             }]
         ) && self.kernel == Kernel::default()
             && !self.wide_block
+    }
+
+    pub fn has_residency(&self) -> bool {
+        self.sites.iter().any(|site| site.residency)
     }
 
     /// The textures whose references the module declares, in rising order.

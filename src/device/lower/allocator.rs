@@ -1,38 +1,33 @@
 //! The calls that get a texture's memory, by each of CUDA's allocators.
 
-use super::{builder::Builder, list::Op};
+use super::{builder::Builder, list::Op, memory::Parts};
 use crate::{
     case::{Allocator, Layout, Resource},
     device::cuda::{
         abi::*,
         call::{Handle, Host, Value, named},
+        encode,
         fields::{self, CStruct},
+        formula::Formula,
         function as cu, names,
     },
 };
 
 impl Builder<'_> {
-    /// The array, or the address at which the allocation starts.
-    pub(super) fn obtain(&mut self, layout: &Layout) -> Value {
+    /// The array or the address at which the allocation starts, or else the arrays beside it too.
+    pub(super) fn obtain(&mut self, layout: &Layout) -> Parts {
         let (bytes, alignment) = (
             layout.footprint(),
             self.target.limits.base_alignment.max(16) as usize,
         );
-        match layout.allocator {
-            Allocator::Plain if layout.resource.is_array() => self.array(layout),
-            Allocator::Plain => self.allocate("memory", bytes),
-            Allocator::MipLevel => {
-                let (chain, level) = (
-                    self.array(&layout.enclosing()),
-                    self.handle("CUarray", "level"),
-                );
-                self.call(cu::cuMipmappedArrayGetLevel(
-                    level.result(),
-                    Handle::of(chain),
-                    1u32,
-                ));
-                level.0
+        Parts::One(match layout.allocator {
+            Allocator::MipLevel => return Parts::Levels(self.array(&layout.enclosing())),
+            Allocator::Video if !layout.is_packed_video() => {
+                return Parts::Planes(self.array(layout));
             }
+            Allocator::Deferred => return Parts::Pooled(self.deferred_arrays(layout)),
+            Allocator::Plain if !layout.resource.is_array() => self.allocate("memory", bytes),
+            Allocator::Plain | Allocator::Video | Allocator::Tiled => self.array(layout),
             Allocator::Pitched => {
                 let (own, pitch) = (
                     self.handle("CUdeviceptr", "memory"),
@@ -82,11 +77,11 @@ impl Builder<'_> {
                     .map(|it| it.max(1).next_multiple_of(granularity));
                 self.map(sizes).plus(sizes[0] - first)
             }
-        }
+        })
     }
 
-    fn array(&mut self, layout: &Layout) -> Value {
-        let descriptor = ArrayDesc::with(fields::array(layout));
+    pub(super) fn array(&mut self, layout: &Layout) -> Value {
+        let descriptor = ArrayDesc::with(fields::array(&encode::created_array(layout)));
         if layout.resource == Resource::Mipmapped {
             let array = self.handle("CUmipmappedArray", "mipmapped");
             self.call(cu::cuMipmappedArrayCreate(
@@ -105,9 +100,11 @@ impl Builder<'_> {
 
     /// Only `cuMemAlloc` is documented to align memory for a texture.
     fn aligned(&mut self, address: Value, alignment: usize) -> Value {
-        let aligned = self.handle::<u64>("CUdeviceptr", "aligned");
-        self.push(Op::Align(aligned.slot(), address, alignment));
-        aligned.0
+        self.compute(
+            "CUdeviceptr",
+            "aligned",
+            Formula::from(address).rounded_up(alignment),
+        )
     }
 
     /// Reserves addresses, and maps a physical allocation of each size to them in turn.

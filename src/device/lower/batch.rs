@@ -10,7 +10,7 @@ use super::{
     target::Target,
 };
 use crate::{
-    case::{Case, Failure, MAX_TEXTURE_BYTES, Options, Texture},
+    case::{Allocator, Case, Failure, MAX_TEXTURE_BYTES, Options, Texture},
     device::{cuda::call::Value, kernel::record},
 };
 
@@ -131,7 +131,8 @@ impl Batch<'_> {
             if memories.is_empty() || (launches && !case.only_reads()) {
                 let memory = |(index, texture): (usize, &Texture)| {
                     self.builder.push(Op::Heading(Heading::Texture(index)));
-                    match launches {
+                    // A sparse array has no memory to fill yet.
+                    match launches && texture.layout.allocator != Allocator::Tiled {
                         true => self.filled(index, texture, case.only_reads()),
                         false => self.builder.create(&texture.layout),
                     }
@@ -157,6 +158,7 @@ impl Batch<'_> {
     fn filled(&mut self, index: usize, texture: &Texture, only_reads: bool) -> Memory {
         let (builder, contents) = (&mut self.builder, first_contents(texture));
         let is_equal = |known: &Uploaded| builder.list.buffers[known.buffer].contents == contents;
+        let index = index.min(self.latest.len());
         if !self.latest.get(index).is_some_and(is_equal) {
             let buffer = builder.buffer("texels", texture.filled_bytes(), contents);
             self.latest.truncate(index);

@@ -10,6 +10,7 @@ use crate::{
     device::cuda::{
         abi::*,
         call::{Handle, Host, Slot, Value},
+        formula::Formula,
         function::{self as cu, Call},
     },
 };
@@ -121,6 +122,11 @@ impl<'a> Builder<'a> {
         self.releasing.push((self.pass, op));
     }
 
+    /// The same, after all else is freed.
+    pub fn release_last(&mut self, op: Op) {
+        self.releasing.insert(0, (self.pass, op));
+    }
+
     /// The same, for an op that runs only if the current scope has not failed.
     pub fn release_if_done(&mut self, op: Op) {
         self.releasing.push((self.scope, op));
@@ -176,6 +182,16 @@ impl<'a> Builder<'a> {
 
     pub fn handle<T>(&mut self, c_type: &'static str, name: &'static str) -> Handle<T> {
         Handle::of(self.declare(variable(c_type, name), 1))
+    }
+
+    /// The number that a formula gives, in a variable unless it is in one already or is constant.
+    pub fn compute(&mut self, c_type: &'static str, name: &'static str, formula: Formula) -> Value {
+        if let Formula::Value(value) = formula {
+            return value;
+        }
+        let slot = self.declare(variable(c_type, name), 1);
+        self.push(Op::Compute(slot, formula));
+        slot.into()
     }
 
     /// Keeps something that the current scope can do without.

@@ -3,21 +3,39 @@
 use super::{
     builder::Builder,
     list::{Contents, Op},
-    memory::Memory,
+    memory::{Memory, Parts},
 };
 use crate::{
-    case::{Binding, Layout, Memcpy, PeerMemory, Region, Route, Texels, Via},
+    case::{Binding, Layout, Memcpy, PeerMemory, Route, Texels, Via},
     device::cuda::{
         abi::*,
         call::{Handle, Host, Null, Value},
         encode,
-        fields::{self, CStruct},
+        fields::{self, CStruct, Fields},
         function::{self as cu, Call},
     },
 };
 
+/// A copy whose peer has been made.
+pub struct PreparedCopy {
+    step: usize,
+    copy: Memcpy,
+    texture: Memory,
+    peer: Memory,
+    whole: Copy3d,
+    source: Value,
+    target: Value,
+}
+
+impl PreparedCopy {
+    fn batch_entry(&self) -> Fields {
+        let element = self.texture.layout.element_bytes();
+        fields::batch_copy(&self.whole, element, self.source, self.target)
+    }
+}
+
 impl Builder<'_> {
-    pub fn copy(&mut self, binding: Binding, step: usize, texture: &Memory, copy: &Memcpy) {
+    pub fn prepare_copy(&mut self, step: usize, texture: &Memory, copy: &Memcpy) -> PreparedCopy {
         let (layout, region) = copy.peer_side(&texture.layout);
         let peer = self.peer(copy, &layout, copy.peer_texels(&texture.layout));
         let own = (
@@ -51,8 +69,33 @@ impl Builder<'_> {
             height,
             depth,
         };
-        self.by_route(copy, &whole, element, source, target);
+        PreparedCopy {
+            step,
+            copy: *copy,
+            texture: *texture,
+            peer,
+            whole,
+            source,
+            target,
+        }
+    }
 
+    /// Makes the copies of one call, and reads each destination back. Only a batch has several.
+    pub fn copy(&mut self, binding: Binding, copies: &[PreparedCopy]) {
+        self.by_route(copies);
+        copies
+            .iter()
+            .for_each(|it| self.read_destination(binding, it));
+    }
+
+    fn read_destination(&mut self, binding: Binding, prepared: &PreparedCopy) {
+        let PreparedCopy {
+            step,
+            ref copy,
+            ref texture,
+            peer,
+            ..
+        } = *prepared;
         let (bytes, checked) = (
             copy.dumped_bytes(&texture.layout),
             copy.checked(&texture.layout),
@@ -76,13 +119,6 @@ impl Builder<'_> {
                 }
             }
         });
-    }
-
-    fn read_regions(&mut self, memory: &Memory, regions: &[Region], mut to: Value) {
-        for region in regions {
-            self.read_region(memory, region, to);
-            to = to.plus(memory.layout.region_bytes(region));
-        }
     }
 
     /// New memory that holds the peer's texels.
@@ -125,17 +161,18 @@ impl Builder<'_> {
         Memory {
             layout: *layout,
             handle,
+            parts: Parts::One(handle),
         }
     }
 
-    fn by_route(
-        &mut self,
-        copy: &Memcpy,
-        whole: &Copy3d,
-        element: usize,
-        source: Value,
-        target: Value,
-    ) {
+    fn by_route(&mut self, copies: &[PreparedCopy]) {
+        let PreparedCopy {
+            copy,
+            ref whole,
+            source,
+            target,
+            ..
+        } = copies[0];
         let volume = || Copy3d::with(fields::copy(whole, source, target));
         let flat = || Copy2d::with(fields::flat_copy(whole, source, target));
         match copy.route {
@@ -152,9 +189,9 @@ impl Builder<'_> {
                 row_copy(whole, source, target, stream)
             }),
             Route::Batch => {
-                let operation = BatchCopy::with(fields::batch_copy(whole, element, source, target));
+                let list = BatchCopy::list(copies.iter().map(PreparedCopy::batch_entry).collect());
                 self.outside_default_stream(|stream| {
-                    cu::cuMemcpy3DBatchAsync(1usize, operation, Value::from(0), stream)
+                    cu::cuMemcpy3DBatchAsync(copies.len(), list, Value::from(0), stream)
                 });
             }
             Route::Graph => {

@@ -42,6 +42,14 @@ impl Builder<'_> {
         });
     }
 
+    /// Copies regions to the host, packed one after another.
+    pub fn read_regions(&mut self, memory: &Memory, regions: &[Region], mut to: Value) {
+        for region in regions {
+            self.read_region(memory, region, to);
+            to = to.plus(memory.layout.region_bytes(region));
+        }
+    }
+
     /// Copies the packed texels of a region to the host.
     pub fn read_region(&mut self, memory: &Memory, region: &Region, to: Value) {
         let inward = encode::copy(&memory.layout, region, MEMORY_HOST);

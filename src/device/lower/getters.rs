@@ -118,10 +118,10 @@ impl Getters<'_, '_> {
             let (got, array) = (self.declare("descriptor"), self.builder.level(memory, last));
             self.builder
                 .call(cu::cuArray3DGetDescriptor(got.result(), Handle::of(array)));
-            let set = fields::array(&Layout {
+            let set = fields::array(&encode::described_array(&Layout {
                 extent: whole.level_extent(last),
                 ..whole
-            });
+            }));
             self.expect_all(got.slot(), set, |field| format!("array.{}", field.name));
         }
     }

@@ -6,6 +6,7 @@ use crate::{
         cuda::{
             abi::*,
             call::{Handle, Host, Null, Slot, Value, named},
+            encode,
             fields::{self, CStruct},
             function::{self as cu, Call},
             module, names,
@@ -212,7 +213,7 @@ impl Kept {
                 let layout = Layout::array(Shape::D2, format, channels as u32, [1; 3]);
                 vec![cu::cuArray3DCreate(
                     nth(first, 0).result(),
-                    ArrayDesc::with(fields::array(&layout)),
+                    ArrayDesc::with(fields::array(&encode::array(&layout))),
                 )]
             }
             Self::Stream(_) => vec![

@@ -6,6 +6,8 @@ use crate::{
     device::{
         cuda::{
             call::{Field, Slot, Value},
+            fields::Fields,
+            formula::Formula,
             function::Call,
         },
         kernel::record,
@@ -85,8 +87,8 @@ pub enum Op {
         from: Value,
         bytes: usize,
     },
-    /// Rounds an address up.
-    Align(Slot, Value, usize),
+    Compute(Slot, Formula),
+    Assume(Box<Assumption>),
     Loop(u32, Vec<Op>),
     /// What the calls after it are for.
     Heading(Heading),
@@ -96,6 +98,15 @@ pub enum Op {
     Readback(Box<FieldCheck>),
     /// Fails if the four amounts of free memory from this slot on show a leak, over so many objects.
     LeakCheck(Slot, u32),
+}
+
+/// What a getter must have returned for the later calls to be right. A driver that returns anything
+/// else breaks no rule, so the case is unsupported.
+#[derive(Clone)]
+pub struct Assumption {
+    pub got: Slot,
+    pub members: Fields,
+    pub otherwise: &'static str,
 }
 
 #[derive(Clone, Copy)]

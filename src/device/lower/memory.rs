@@ -6,7 +6,7 @@ use super::{
     list::{Contents, Op},
 };
 use crate::{
-    case::{Layout, Region, Resource, Texture, Via},
+    case::{Layout, MAX_POOLED, Region, Resource, Texture, Via},
     device::{
         cuda::{
             abi::*,
@@ -25,6 +25,18 @@ pub struct Memory {
     pub layout: Layout,
     /// The array, or the address of the first texel.
     pub handle: Value,
+    pub parts: Parts,
+}
+
+/// What an allocator has made.
+#[derive(Clone, Copy)]
+pub enum Parts {
+    One(Value),
+    /// A mipmapped array.
+    Levels(Value),
+    /// A video array.
+    Planes(Value),
+    Pooled([Value; MAX_POOLED]),
 }
 
 /// What a texture's memory is first filled from.
@@ -44,10 +56,11 @@ impl Builder<'_> {
             self.keep_aside(Kept::Anchor(layout.element_bytes()));
         }
         self.device_bytes += layout.allocated_bytes();
-        let handle = self.obtain(layout).plus(layout.offset as usize);
+        let parts = self.obtain(layout);
         Memory {
             layout: *layout,
-            handle,
+            handle: (self.part(parts, layout.placement.part)).plus(layout.offset as usize),
+            parts,
         }
     }
 

@@ -13,10 +13,13 @@ mod kept;
 mod launch;
 mod list;
 mod memory;
+mod neighbours;
 mod pass;
+mod pool;
 mod sparse;
 mod surface;
 mod target;
+mod tiles;
 
 pub use {
     batch::{lists, sequence},

@@ -23,7 +23,7 @@ use crate::{
         kernel::Program,
     },
 };
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
 /// How a kernel reaches a texture.
 #[derive(Clone, Copy)]
@@ -31,7 +31,7 @@ pub(super) enum Attachment {
     Object(Handle<CUtexObject>),
     /// With the offset that binding linear memory returns.
     Reference(Reference, Handle<usize>),
-    /// A texture that no fetch names has no reference.
+    /// A texture that no fetch names has no reference, and a packed video array no object either.
     Unused,
 }
 
@@ -83,6 +83,7 @@ impl<'a, 'b> Pass<'a, 'b> {
         for texture in 0..case.textures.len() {
             let named = if launches { texture } else { 0 };
             let attachment = match kernel {
+                _ if case.textures[texture].layout.is_packed_video() => Attachment::Unused,
                 _ if binding == Binding::Object => Attachment::Object(pass.objects("object", 1)),
                 Some((_, first)) if pass.program.references().contains(&named) => {
                     Attachment::Reference(
@@ -101,6 +102,7 @@ impl<'a, 'b> Pass<'a, 'b> {
 
     /// `points` are the addresses of each fetch's points.
     pub fn run(mut self, launcher: &mut Launcher, points: &[Value]) {
+        let (mut copies, mut pools) = (Vec::new(), BTreeMap::new());
         for (index, step) in self.case.steps.iter().enumerate() {
             self.builder.push(Op::Heading(Heading::Step(index)));
             let before = self.bounds.clone();
@@ -142,9 +144,34 @@ impl<'a, 'b> Pass<'a, 'b> {
                 Step::Recreate { texture, times } => self.recreate(texture, times),
                 Step::Hold { texture, count } => self.hold(texture, count),
                 Step::Copy { texture, ref copy } => {
-                    self.builder
-                        .copy(self.binding, index, &self.memories[texture], copy)
+                    copies.push(
+                        self.builder
+                            .prepare_copy(index, &self.memories[texture], copy),
+                    );
+                    if !self.case.joins_a_batch(index + 1) {
+                        self.builder
+                            .copy(self.binding, &std::mem::take(&mut copies));
+                    }
                 }
+                Step::Map { ref entries, .. } if entries.is_empty() => {}
+                Step::Map { texture, .. } => {
+                    let (builder, memory) = (&mut *self.builder, &self.memories[texture]);
+                    let pool = (pools.entry(texture))
+                        .or_insert_with(|| builder.pool_for(self.case, texture, memory));
+                    builder.map_tiles(self.case, step, memory, pool);
+                }
+                Step::FillNeighbours { texture } => {
+                    self.builder.fill_neighbours(&self.memories[texture])
+                }
+                Step::Read {
+                    texture,
+                    neighbours,
+                } => self.builder.read(
+                    (self.binding, index),
+                    &self.memories[texture],
+                    &self.case.regions_with_memory(texture, index),
+                    neighbours,
+                ),
                 Step::SwitchStream => self.builder.switch_stream(),
                 Step::Describe { texture } => self.describe(index, texture),
                 Step::Surface {

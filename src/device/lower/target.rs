@@ -128,7 +128,8 @@ impl Target {
             ));
         }
         for layout in &case.layouts() {
-            if layout.allocator == Allocator::Virtual && self.limits.granularity == 0 {
+            let is_mapped = layout.allocator == Allocator::Virtual || layout.allocator.has_pool();
+            if is_mapped && self.limits.granularity == 0 {
                 return Err("cuMemGetAllocationGranularity gives no answer".into());
             }
             if let Some((name, _, limit)) = self.limits.exceeded(layout) {
@@ -149,6 +150,7 @@ impl Target {
         let older = Compile::TARGETS
             .into_iter()
             .chain((!has_halves).then_some(50))
+            .filter(|&target| target >= Compile::RESIDENCY_TARGET || !case.has_residency())
             .filter(|&target| target <= wanted.min(self.capability));
         older
             .max()

@@ -8,7 +8,10 @@ use super::{
 use crate::{
     case::{Failure, Observation, Readback},
     device::{
-        cuda::{call::Slot, code},
+        cuda::{
+            call::{Field, Slot, Value},
+            code,
+        },
         driver::{Api, Called, Frame},
         lower::{CallList, Contents, FieldCheck, Kept, Op, Scope, Word},
     },
@@ -150,9 +153,22 @@ impl Execution<'_> {
                 // SAFETY: both are host memory of the list, which no queued copy is using.
                 unsafe { to.copy_from(from, bytes) };
             }
-            Op::Align(slot, address, alignment) => {
+            Op::Compute(slot, ref formula) => {
+                let impossible = || Failure::Unsupported {
+                    reason: "the driver asks for a size or an alignment that no memory can have"
+                        .into(),
+                };
                 self.frame.words[slot.index as usize] =
-                    self.frame.value(address).next_multiple_of(alignment as u64);
+                    self.frame.evaluate(formula).ok_or_else(impossible)?;
+            }
+            Op::Assume(ref it) => {
+                let holds = |&(member, value): &(&Field, Value)| {
+                    self.frame.member(it.got, member) == value.offset
+                };
+                if !it.members.iter().all(holds) {
+                    let reason = it.otherwise.into();
+                    return Err(Failure::Unsupported { reason });
+                }
             }
             Op::Loop(times, ref ops) => {
                 for counter in 0..times {
@@ -204,11 +220,10 @@ impl Execution<'_> {
         let (slot, member) = check.got;
         let whole = if check.set.slot.is_some() { 8 } else { 4 };
         let (offset, bytes) = member.map_or((0, whole), |field| (field.offset, field.kind.bytes()));
-        let mut got = [0; 8];
-        got[..bytes].copy_from_slice(
-            &bytemuck::cast_slice(&self.frame.words[slot.index as usize..])[offset..][..bytes],
+        let (set, got) = (
+            self.frame.value(check.set),
+            self.frame.read(slot, offset, bytes),
         );
-        let (set, got) = (self.frame.value(check.set), u64::from_le_bytes(got));
         let observation = &mut self.executed.observations[self.list.scopes[scope.0]];
         observation.fields_read += 1;
         observation.readbacks.extend((set != got).then(|| Readback {

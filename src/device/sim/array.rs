@@ -7,17 +7,20 @@ use super::{
     decode,
     objects::{Array, Level},
     pointer::{In, Out},
-    require,
+    require, video,
 };
 use crate::{
-    case::{Layout, Resource},
+    case::{Allocator, Layout, Mapped, Resource, Stored},
     device::cuda::{abi::*, code, encode},
 };
 
 impl Context {
     pub fn create_array(&mut self, array: Out<u64>, descriptor: In<ArrayDesc>) -> CuResult {
-        let handle = self.add_array(decode::array(&descriptor.read()?, None)?)?;
-        array.write(self.arrays.get(handle)?.levels[0])
+        let descriptor = descriptor.read()?;
+        array.write(match video::format_of(&descriptor) {
+            Some(video) => self.add_video_array(video, &descriptor)?,
+            None => self.add_plain_array(decode::array(&descriptor, None)?)?,
+        })
     }
 
     pub fn create_mipmapped(
@@ -29,13 +32,26 @@ impl Context {
         array.write(self.add_array(decode::array(&descriptor.read()?, Some(levels))?)?)
     }
 
+    /// Returns its `CUarray`.
+    pub fn add_plain_array(&mut self, layout: Layout) -> CuResult<u64> {
+        let array = self.add_array(layout)?;
+        Ok(self.arrays.get(array)?.levels[0])
+    }
+
     fn add_array(&mut self, layout: Layout) -> CuResult<u64> {
         self.pose.admit(&layout, &Default::default())?;
         self.faults.admit_array(&layout)?;
         self.memory.reserve(layout.bytes())?;
+        let mapped = (layout.allocator == Allocator::Tiled).then(|| Mapped::nothing(&layout));
         let array = self.arrays.add(Array {
             layout,
-            texels: fresh_bytes(layout.bytes()),
+            texels: match mapped {
+                Some(_) => Stored::zeros(layout.bytes()),
+                None => fresh_bytes(layout.bytes()),
+            },
+            mapped,
+            claims: Vec::new(),
+            lost: Vec::new(),
             copied_last: false,
             levels: Vec::new(),
         });
@@ -50,12 +66,21 @@ impl Context {
     }
 
     pub fn describe_array(&self, descriptor: Out<ArrayDesc>, array: u64) -> CuResult {
-        descriptor.write(encode::array(&self.level_layout(array)?))
+        descriptor.write(match self.videos.get(array) {
+            Ok(video) => video.descriptor,
+            Err(_) => encode::described_array(&self.level_layout(array)?),
+        })
     }
 
     pub fn destroy_array(&mut self, array: u64) -> CuResult {
+        if let Ok(video) = self.videos.remove(array) {
+            let mut planes = video.planes.into_iter();
+            return planes.try_for_each(|it| self.destroy_mipmapped(self.levels.get(it)?.array));
+        }
         let owner = self.levels.get(array)?.array;
-        require(self.arrays.get(owner)?.layout.resource == Resource::Array)?;
+        let layout = self.arrays.get(owner)?.layout;
+        let is_plane = layout.video().is_some_and(|video| !video.is_packed());
+        require(layout.resource == Resource::Array && !is_plane)?;
         self.destroy_mipmapped(owner)
     }
 

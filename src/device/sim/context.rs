@@ -5,7 +5,7 @@ use super::{
     address_space::Memory,
     fault::{Faults, History},
     new_handle,
-    objects::{Array, Function, Graph, Level, Linker, Module, Node, Texture},
+    objects::{Array, Function, Graph, Level, Linker, Module, Node, Physical, Texture, VideoArray},
     pointer::Out,
     pose::Pose,
     require,
@@ -64,6 +64,8 @@ pub struct Context {
     pub arrays: Handles<Array>,
     /// What a `CUarray` names: a plain array's only level, or one of a mipmapped array's.
     pub levels: Handles<Level>,
+    /// Those that have planes.
+    pub videos: Handles<VideoArray>,
     pub objects: Handles<Texture>,
     /// Handles of destroyed objects, which NVIDIA's driver hands out again.
     pub spare_objects: Vec<u64>,
@@ -80,8 +82,8 @@ pub struct Context {
     pub graphs: Handles<Graph>,
     /// The stream that is being captured, and what it was given.
     pub capture: Option<(u64, Vec<Node>)>,
-    /// The size of each physical allocation, and of each mapping by its address.
-    pub physical: Handles<usize>,
+    pub physical: Handles<Physical>,
+    /// The size of each mapping of virtual memory, by its address.
     pub mappings: BTreeMap<u64, usize>,
     streams: Handles<()>,
     events: Handles<()>,

@@ -11,8 +11,11 @@ use super::{
     require,
 };
 use crate::{
-    case::{CopyEnd, CopyEnds, Route},
-    device::cuda::{abi::*, code::INVALID_VALUE},
+    case::{CopyEnd, CopyEnds, Region, Route},
+    device::cuda::{
+        abi::*,
+        code::{ILLEGAL_ADDRESS, INVALID_VALUE},
+    },
     model::deviation,
 };
 
@@ -110,6 +113,14 @@ impl Context {
             copy.from.height = copy.height;
         }
         let mut ends = [self.end(&copy.from, &copy)?, self.end(&copy.to, &copy)?];
+        if !(self.has_memory(&copy.from, &copy) && self.has_memory(&copy.to, &copy)) {
+            return Err(*self.ruined.insert(ILLEGAL_ADDRESS));
+        }
+        if let Place::Array(array) = ends[1].place {
+            copy.height = self
+                .faults
+                .copied_rows(&self.arrays.get(array)?.layout, copy.height);
+        }
         let given = [(&ends[0], copy.from), (&ends[1], copy.to)].map(|(end, side)| {
             let (array, on_host) = match end.place {
                 Place::Host(_) => (None, true),
@@ -160,7 +171,37 @@ impl Context {
             }
             log::bytes(&row);
         }
+        if let Place::Array(array) = to.place {
+            let lost = self
+                .arrays
+                .get(array)?
+                .lost
+                .iter()
+                .map(|&region| (array, region));
+            for (array, region) in Vec::from_iter(lost.chain(self.damage_beside(array))) {
+                self.arrays.get_mut(array)?.fill(&region, 0);
+            }
+        }
         Ok(())
+    }
+
+    /// False if one side of a copy lies where an array is not mapped.
+    fn has_memory(&self, side: &CopySide, copy: &Copy3d) -> bool {
+        let level = self
+            .levels
+            .get(side.array as u64)
+            .ok()
+            .filter(|_| side.memory == MEMORY_ARRAY);
+        level.is_none_or(|level| {
+            self.arrays.get(level.array).is_ok_and(|array| {
+                let element = array.layout.element_bytes();
+                array.has_memory(&Region {
+                    level: level.number,
+                    origin: [side.x_bytes / element, side.y, side.z].map(|it| it as u32),
+                    size: [copy.row_bytes / element, copy.height, copy.depth].map(|it| it as u32),
+                })
+            })
+        })
     }
 
     fn is_blank(&self, end: &End, copy: &Copy3d) -> bool {

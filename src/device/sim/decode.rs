@@ -2,7 +2,7 @@
 
 use super::{CuResult, require};
 use crate::{
-    case::{Address, Filter, Format, Layout, Limits, Resource, Sampler, Shape, View},
+    case::{Address, Allocator, Filter, Format, Layout, Limits, Resource, Sampler, Shape, View},
     device::cuda::{
         abi::*,
         code::{INVALID_VALUE, NOT_SUPPORTED},
@@ -15,7 +15,10 @@ const LIMITS: Limits = Limits::DOCUMENTED;
 const ARRAY_FLAGS: u32 = CUDA_ARRAY3D_LAYERED
     | CUDA_ARRAY3D_SURFACE_LDST
     | CUDA_ARRAY3D_CUBEMAP
-    | CUDA_ARRAY3D_TEXTURE_GATHER;
+    | CUDA_ARRAY3D_TEXTURE_GATHER
+    | CUDA_ARRAY3D_SPARSE
+    | CUDA_ARRAY3D_DEFERRED_MAPPING
+    | CUDA_ARRAY3D_VIDEO_ENCODE_DECODE;
 pub const REFERENCE_FLAGS: u32 = CU_TRSF_READ_AS_INTEGER
     | CU_TRSF_NORMALIZED_COORDINATES
     | CU_TRSF_SRGB
@@ -44,7 +47,14 @@ pub fn array(descriptor: &ArrayDesc, levels: Option<u32>) -> CuResult<Layout> {
     require(!layout.gather || shape == Shape::D2)?;
     require(!format.is_compressed() || shape.axes() > 1)?;
     require(!format.is_compressed() || !layout.surface).or(Err(NOT_SUPPORTED))?;
-    Ok(layout)
+    let may_be_sparse =
+        matches!(shape, Shape::D2 | Shape::D2Layered | Shape::D3) && !layout.surface;
+    match descriptor.flags & (CUDA_ARRAY3D_SPARSE | CUDA_ARRAY3D_DEFERRED_MAPPING) {
+        0 => Ok(layout),
+        CUDA_ARRAY3D_SPARSE if may_be_sparse => Ok(layout.allocated_by(Allocator::Tiled)),
+        CUDA_ARRAY3D_DEFERRED_MAPPING => Ok(layout.allocated_by(Allocator::Deferred)),
+        _ => Err(INVALID_VALUE),
+    }
 }
 
 /// The layout of linear or pitched memory.

@@ -89,7 +89,7 @@ impl Context {
         require(own_count == 0)?;
         // SAFETY: the caller's promise.
         let optimization = unsafe { optimization(count, options, values)? };
-        let module = self.add_module(image.text()?, optimization, Load::Library)?;
+        let module = self.add_module(image.text()?, optimization, Load::Library, None)?;
         library.write(self.libraries.add(module))
     }
 

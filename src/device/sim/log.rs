@@ -45,7 +45,7 @@ logged! {
     In<ResourceDesc>, In<TextureDesc>, In<ViewDesc> => |it| it.read();
     In<u8>, In<In<u8>> => |_| "pointer";
     In<c_char> => |it| it.text().map(|text| digest(text.split_whitespace().collect::<String>().as_bytes()));
-    In<AllocationProperties>, In<AccessDesc> => |it| it.read();
+    In<AllocationProperties>, In<AccessDesc>, In<MapInfo> => |it| it.read();
     In<Copy2d> => |it| it.read().map(|mut copy| {
         (copy.from.host, copy.to.host) = (0, 0);
         copy

@@ -4,6 +4,7 @@ use super::{
     CuResult,
     address_space::TOTAL_BYTES,
     context::Context,
+    objects::Physical,
     pointer::{In, Out},
     require,
 };
@@ -119,13 +120,17 @@ impl Context {
         properties: In<AllocationProperties>,
         flags: u64,
     ) -> CuResult {
-        require(
-            bytes.is_multiple_of(self.granularity()) && properties.read()?.kind == 1 && flags == 0,
-        )?;
-        physical.write(self.physical.add(bytes))
+        let properties = properties.read()?;
+        require(bytes > 0 && bytes.is_multiple_of(self.granularity()))?;
+        require(properties.kind == 1 && flags == 0)?;
+        physical.write(self.physical.add(Physical {
+            bytes,
+            is_tile_pool: properties.usage == CU_MEM_CREATE_USAGE_TILE_POOL,
+        }))
     }
 
     pub fn release_physical(&mut self, physical: u64) -> CuResult {
+        require(self.claims_on(physical).next().is_none())?;
         self.physical.remove(physical).map(drop)
     }
 
@@ -137,7 +142,7 @@ impl Context {
         physical: u64,
         flags: u64,
     ) -> CuResult {
-        require((offset, flags) == (0, 0) && bytes == *self.physical.get(physical)?)?;
+        require((offset, flags) == (0, 0) && bytes == self.physical.get(physical)?.bytes)?;
         require(
             self.memory.get(address, bytes).is_some() && self.mapped_bytes(address, bytes) == 0,
         )?;

@@ -16,6 +16,7 @@ mod graph;
 mod link;
 mod log;
 mod machine;
+mod mapping;
 mod memory;
 mod module;
 mod objects;
@@ -31,6 +32,7 @@ mod surface;
 #[cfg(test)]
 mod tests;
 mod texture;
+mod video;
 
 #[cfg(test)]
 pub use boundary::held;

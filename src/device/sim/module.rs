@@ -4,7 +4,7 @@
 use super::{
     CuResult,
     context::Context,
-    fault::Miscompiled,
+    fault::{Miscompiled, misplace_spilled_words},
     log, machine,
     objects::{Compiled, Function, Grid, Module, Node, Texture},
     pointer::{In, Out, read_host},
@@ -14,6 +14,7 @@ use super::{
 use crate::{
     case::Load,
     device::cuda::{abi::*, code},
+    model::deviation::Deviation,
 };
 use std::{
     ffi::{CString, c_char},
@@ -21,11 +22,34 @@ use std::{
 };
 
 const DEFAULT_OPTIMIZATION: usize = 4;
+/// Only a kernel with this cap is taken to spill.
+const FEWEST_REGISTERS: usize = 24;
 pub(super) const CUBIN: &str = "// A simulated cubin, optimized at level ";
 
 /// The level at which an image was optimized, if it is a cubin.
 fn level_of_cubin(image: &str) -> Option<usize> {
     image.strip_prefix(CUBIN)?.lines().next()?.parse().ok()
+}
+
+/// The last value that is given for an option.
+///
+/// # Safety
+/// There are `count` options and values.
+unsafe fn option(
+    wanted: u32,
+    count: u32,
+    options: In<u32>,
+    values: In<usize>,
+) -> CuResult<Option<usize>> {
+    let mut found = None;
+    for index in 0..count as usize {
+        // SAFETY: the caller's promise.
+        let (option, value) = unsafe { (options.element(index)?, values.element(index)?) };
+        if option == wanted {
+            found = Some(value);
+        }
+    }
+    Ok(found)
 }
 
 /// # Safety
@@ -35,14 +59,9 @@ pub(super) unsafe fn optimization(
     options: In<u32>,
     values: In<usize>,
 ) -> CuResult<usize> {
-    let mut optimization = DEFAULT_OPTIMIZATION;
-    for index in 0..count as usize {
-        // SAFETY: the caller's promise.
-        let (option, value) = unsafe { (options.element(index)?, values.element(index)?) };
-        if option == JIT_OPTIMIZATION_LEVEL {
-            optimization = value;
-        }
-    }
+    // SAFETY: the caller's promise.
+    let given = unsafe { option(JIT_OPTIMIZATION_LEVEL, count, options, values)? };
+    let optimization = given.unwrap_or(DEFAULT_OPTIMIZATION);
     require(optimization <= DEFAULT_OPTIMIZATION).map(|()| optimization)
 }
 
@@ -59,8 +78,10 @@ impl Context {
     ) -> CuResult {
         // SAFETY: the caller's promise.
         let optimization = unsafe { optimization(count, options, values)? };
+        // SAFETY: as above.
+        let registers = unsafe { option(JIT_MAX_REGISTERS, count, options, values)? };
         let load = level_of_cubin(image.text()?).map_or(Load::Ptx, |_| Load::Cubin);
-        module.write(self.add_module(image.text()?, optimization, load)?)
+        module.write(self.add_module(image.text()?, optimization, load, registers)?)
     }
 
     pub(super) fn add_module(
@@ -68,6 +89,7 @@ impl Context {
         image: &str,
         optimization: usize,
         load: Load,
+        registers: Option<usize>,
     ) -> CuResult<u64> {
         let optimization = level_of_cubin(image).unwrap_or(optimization);
         require(!self.faults.refuses(image)).or(Err(code::INVALID_PTX))?;
@@ -77,6 +99,12 @@ impl Context {
         })?;
         self.pose.admit_ptx(image, program.target)?;
         self.faults.rewrite(&mut program, load);
+        if registers == Some(FEWEST_REGISTERS)
+            && optimization > 0
+            && self.pose.has(Deviation::SpillMisplacesWord)
+        {
+            misplace_spilled_words(&mut program);
+        }
         self.link(&mut program)?;
         let miscompiled = Miscompiled::new(self.faults, &program, optimization > 0);
         let routines = 0..program.routines.len();

@@ -5,10 +5,10 @@ use super::{
     ptx::Program,
 };
 use crate::{
-    case::{Format, Layout, Query, Resource, Sampler, Stored},
+    case::{Format, Layout, Mapped, Query, Region, Resource, Sampler, Stored, Subresource},
     device::cuda::{abi::*, encode},
 };
-use std::{ffi::CString, sync::Arc};
+use std::{ffi::CString, ops::Range, sync::Arc};
 
 pub struct Array {
     pub layout: Layout,
@@ -18,6 +18,30 @@ pub struct Array {
     pub copied_last: bool,
     /// The `CUarray` of each level.
     pub levels: Vec<u64>,
+    /// What a sparse array has mapped.
+    pub mapped: Option<Mapped>,
+    pub claims: Vec<PoolClaim>,
+    /// The regions that a fault makes read as zeros.
+    pub lost: Vec<Region>,
+}
+
+/// The bytes of a tile pool that a tile or a tail is mapped to, or else a whole deferred array.
+pub struct PoolClaim {
+    pub pool: u64,
+    pub range: Range<usize>,
+    pub unit: Option<Subresource>,
+}
+
+/// What `cuMemCreate` makes.
+pub struct Physical {
+    pub bytes: usize,
+    pub is_tile_pool: bool,
+}
+
+pub struct VideoArray {
+    pub descriptor: ArrayDesc,
+    /// The `CUarray` of each plane.
+    pub planes: Vec<u64>,
 }
 
 #[derive(Clone, Copy)]

@@ -123,7 +123,7 @@ impl Context {
     ) -> CuResult {
         require(flags == 0 && stream != 0)?;
         self.check_stream(stream)?;
-        for index in 0..count {
+        for index in 0..self.faults.batched_copies(count) {
             // SAFETY: the caller's promise.
             unsafe { self.copy(self.of_batch(&copies.element(index)?)?, Route::Batch)? };
         }

@@ -88,6 +88,13 @@ impl<'a> Sampling<'a> {
             None => self.prepared[chosen].fetch(&point),
             Some(injector) => injector.fetch(index, &self.prepared, chosen, point),
         };
+        let (is_resident, has_texels) = self.prepared[chosen].residency(&point);
+        let words = if is_resident || has_texels {
+            words
+        } else {
+            [0; 4]
+        };
+        registers[site.resident as usize] = is_resident.into();
         for index in 0..4 {
             registers[site.words[index] as usize] = words[index].into();
         }

@@ -72,6 +72,7 @@ impl Context {
             .and_then(|&it| self.levels.get(it))
             .or(Err(code::ILLEGAL_ADDRESS))?;
         let array = self.arrays.get_mut(array)?;
+        require(array.has_memory(&array.layout.level(number))).or(Err(code::ILLEGAL_ADDRESS))?;
         let (layout, instruction) = (
             array.layout,
             self.faults.surface_instruction(site.instruction),

@@ -68,6 +68,12 @@ calls! {
     cuMipmappedArrayCreate => context.create_mipmapped(array: Out<u64>, descriptor: In<ArrayDesc>, levels: u32);
     cuMipmappedArrayGetLevel => context.get_level(level_array: Out<u64>, array: u64, level: u32);
     cuMipmappedArrayDestroy => context.destroy_mipmapped(array: u64);
+    cuArrayGetPlane => context.get_plane(plane_array: Out<u64>, array: u64, plane: u32);
+    cuArrayGetSparseProperties => context.sparse_properties(properties: Out<SparseProperties>, array: u64);
+    cuMipmappedArrayGetSparseProperties => context.mipmapped_sparse_properties(properties: Out<SparseProperties>, array: u64);
+    cuArrayGetMemoryRequirements => context.memory_requirements(needs: Out<MemoryRequirements>, array: u64, device: i32);
+    cuMipmappedArrayGetMemoryRequirements => context.mipmapped_memory_requirements(needs: Out<MemoryRequirements>, array: u64, device: i32);
+    cuMemMapArrayAsync => context.map_arrays(entries: In<MapInfo>, count: u32, stream: u64);
 
     cuTexObjectCreate => context.create_object(object: Out<u64>, resource: In<ResourceDesc>, texture: In<TextureDesc>, view: In<ViewDesc>);
     cuTexObjectDestroy => context.destroy_object(object: u64);

@@ -6,7 +6,7 @@ use super::{
     decode,
     fault::Fault,
     new_handle,
-    objects::Texture,
+    objects::{Array, Texture},
     pointer::{In, Out},
     require,
     snapshot::Snapshot,
@@ -58,7 +58,7 @@ impl Context {
         let decoded = view.map(|view| decode::view(&view, &layout)).transpose()?;
         let names_format = decoded.is_none_or(|view| view.format.is_some());
         require(names_format || !self.pose.has(Deviation::ViewFormatNoneRefused))?;
-        require(resource.flags == 0)?;
+        require(resource.flags == 0 && !layout.is_packed_video())?;
         self.pose.admit(&layout, &sampler)?;
         require(layout.resource.is_array() || suits_memory(layout.format))?;
         require(sampler.srgb || !layout.format.is_srgb())?;
@@ -128,6 +128,12 @@ impl Context {
         require(view.is_none_or(inside))?;
         require(layout.resource.is_array() || (view.is_none() && suits_memory(layout.format)))?;
         let (texels, copied_last) = self.texels_of(&texture.resource, &layout)?;
+        let array = self.array_of(&texture.resource).map(|(array, _)| array);
+        // Only a sparse array may be fetched from where it has no memory.
+        require(array.is_none_or(|it| it.mapped.is_some() || it.has_memory(&it.layout.level(0))))?;
+        let mapped = array
+            .and_then(|it| it.mapped.clone())
+            .filter(|it| !it.is_whole());
         let stale = deviation::after_binds(&texture.binds).filter(|it| self.pose.has(it.0));
         let mut snapshot = Snapshot {
             binding,
@@ -136,6 +142,7 @@ impl Context {
             sampler: decode::sampler(&texture.settings)?,
             texels,
             copied_last,
+            mapped,
             change_unit: stale.map_or(|unit| unit, |it| it.1),
         };
         let texture = (self.objects.get_mut(handle)).or(self.references.get_mut(handle))?;
@@ -143,35 +150,45 @@ impl Context {
         Ok(snapshot)
     }
 
-    fn texels_of(&self, resource: &ResourceDesc, layout: &Layout) -> CuResult<(Stored, bool)> {
-        let (array, level) = match layout.resource {
-            Resource::Mipmapped => (resource.handle, 0),
-            Resource::Array => {
-                let level = self.levels.get(resource.handle)?;
-                (level.array, level.number)
-            }
-            Resource::Linear | Resource::Pitch2d => {
-                let texels = self.memory.texels(resource.handle, layout);
-                let mut texels = texels.ok_or(code::INVALID_VALUE)?;
-                let within = resource.handle + 1..resource.handle + layout.bytes() as u64;
-                let second = self.mappings.range(within).next();
-                if let Some((start, _)) = second.filter(|_| self.faults.has(Fault::SecondMapping)) {
-                    texels
-                        .range_mut((start - resource.handle) as usize..layout.bytes())
-                        .fill(0);
-                }
-                return Ok((texels, false));
-            }
+    /// The array of a resource and its first level, unless it is linear or pitched memory.
+    fn array_of(&self, resource: &ResourceDesc) -> Option<(&Array, u32)> {
+        let (array, level) = match resource.kind {
+            RESOURCE_MIPMAPPED => (resource.handle, 0),
+            RESOURCE_ARRAY => self
+                .levels
+                .get(resource.handle)
+                .ok()
+                .map(|it| (it.array, it.number))?,
+            _ => return None,
         };
-        let array = self.arrays.get(array)?;
+        Some((self.arrays.get(array).ok()?, level))
+    }
+
+    fn texels_of(&self, resource: &ResourceDesc, layout: &Layout) -> CuResult<(Stored, bool)> {
+        let Some((array, level)) = self.array_of(resource) else {
+            let texels = self.memory.texels(resource.handle, layout);
+            let mut texels = texels.ok_or(code::INVALID_VALUE)?;
+            let within = resource.handle + 1..resource.handle + layout.bytes() as u64;
+            let second = self.mappings.range(within).next();
+            if let Some((start, _)) = second.filter(|_| self.faults.has(Fault::SecondMapping)) {
+                texels
+                    .range_mut((start - resource.handle) as usize..layout.bytes())
+                    .fill(0);
+            }
+            return Ok((texels, false));
+        };
         let mut texels = match level {
             0 => array.texels.clone(),
+            _ if self.faults.blanks_level(level) => Stored::zeros(layout.bytes()),
             _ => array
                 .texels
                 .rows(array.layout.level_start(level), layout.bytes(), 0, 1),
         };
         // NVIDIA's driver makes a texture over one level read other memory for its later layers.
-        if level > 0 && layout.shape != Shape::D3 && self.pose.has(Deviation::LevelMisplacesLayers)
+        let is_one_of_several = layout.resource == Resource::Array && array.layout.levels > 1;
+        if is_one_of_several
+            && layout.shape != Shape::D3
+            && self.pose.has(Deviation::LevelMisplacesLayers)
         {
             let first = layout.bytes() / layout.level(0).size[2] as usize;
             texels.range_mut(first..layout.bytes()).fill(0);

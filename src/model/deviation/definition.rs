@@ -1,7 +1,7 @@
 //! What there is to know of one deviation.
 
 use crate::case::{
-    Bound, Case, CopyEnds, Environment, Instruction, Point, Readback, Resource, Source,
+    Bound, Case, CopyEnds, Environment, Fetch, Instruction, Point, Readback, Resource, Source,
 };
 use crate::model::{documented::Allowed, hopper::Unit};
 
@@ -43,6 +43,11 @@ pub enum Symptom {
     Copy(fn(&mut CopyEnds)),
     /// A fetch reads memory whose contents nothing tells, so that any value may come back.
     Strays(fn(&Source, &Instruction, &Point) -> bool),
+    /// One word of a fetch holds whatever its register held. The others must be right.
+    StaleWord {
+        word: usize,
+        applies: fn(&Case, &Fetch) -> bool,
+    },
     /// A reference fetches unlike an object, because of the kinds of memory that it was bound to,
     /// the latest last. Only Hopper's bits for the changed unit count. The simulator returns those.
     Rebound {

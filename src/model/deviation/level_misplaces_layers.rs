@@ -17,6 +17,7 @@ fn leaves_first_layer(source: &Source, instruction: &Instruction, point: &Point)
     let layout = source.layout;
     let is_elsewhere = |tap: &Tap| tap.texel.is_some_and(|[.., slice]| slice > 0);
     layout.allocator == Allocator::MipLevel
+        && layout.placement.parts > 1
         && (layout.shape.is_cube() || layout.layers > 1)
         && instruction.op.samples()
         && (Unit::new(*source, *instruction).footprint(point).iter()).any(is_elsewhere)

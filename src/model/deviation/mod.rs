@@ -18,6 +18,7 @@ mod negative_offset_border;
 mod pitch_not_read_back;
 mod query_not_found;
 mod set;
+mod spill_misplaces_word;
 mod stale_mip_filter;
 mod surface_layer_wraps;
 #[cfg(test)]
@@ -29,7 +30,7 @@ pub use {definition::Culprit, set::Deviations};
 
 use super::hopper::Unit;
 use crate::case::{
-    Binding, Bound, Case, CopyEnds, Environment, Failure, Instruction, Mask, Named, Point,
+    Binding, Bound, Case, CopyEnds, Environment, Failure, Fetch, Instruction, Mask, Named, Point,
     Readback, Resource, Source, named_enum,
 };
 use changed_copies::with_changed_copies;
@@ -61,6 +62,7 @@ table! {
     LevelMisplacesLayers = "level-misplaces-layers" in level_misplaces_layers,
     SurfaceLayerWraps = "surface-layer-wraps" in surface_layer_wraps,
     GradientOverwritesLanes = "gradient-overwrites-lanes" in gradient_overwrites_lanes,
+    SpillMisplacesWord = "spill-misplaces-word" in spill_misplaces_word,
     ViewFormatNoneRefused = "view-format-none-refused" in view_format_none_refused,
     QueryNotFound = "query-not-found" in query_not_found,
     BorderNotReadBack = "border-not-read-back" in border_not_read_back,
@@ -166,6 +168,14 @@ pub fn copy_ends(mut ends: CopyEnds, mended: Deviations) -> CopyEnds {
 /// The deviation by which a fetch may return any value.
 pub fn strays(source: &Source, instruction: &Instruction, point: &Point) -> Option<Deviation> {
     find(|it| matches!(it, Symptom::Strays(applies) if applies(source, instruction, point)))
+}
+
+/// The word of a fetch that a deviation may replace with any value, and that deviation.
+pub fn stale_word(case: &Case, fetch: &Fetch) -> Option<(Deviation, usize)> {
+    symptoms().find_map(|(deviation, symptom)| match *symptom {
+        Symptom::StaleWord { word, applies } if applies(case, fetch) => Some((deviation, word)),
+        _ => None,
+    })
 }
 
 pub type ChangeUnit = fn(Unit) -> Unit;

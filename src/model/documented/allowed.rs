@@ -9,7 +9,7 @@ pub struct Allowed(pub(super) [WordSet; 4]);
 
 impl Allowed {
     pub(super) const NOTHING: Self = Self([WordSet::EMPTY; 4]);
-    pub(super) const ANYTHING: Self = Self([WordSet::ANY; 4]);
+    pub const ANYTHING: Self = Self([WordSet::ANY; 4]);
 
     pub fn exactly(words: [u32; 4]) -> Self {
         Self(words.map(WordSet::of))

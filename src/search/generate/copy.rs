@@ -4,6 +4,7 @@ use super::{choices::Choices, large::MOST_BYTES};
 use crate::case::{
     Allocator, Case, Layout, Memcpy, Named, Peer, PeerMemory, Region, Route, Shape, Step,
 };
+use crate::random::Random;
 
 const MOST_STEPS: usize = 2;
 const STEP_LENGTH: usize = 52;
@@ -44,17 +45,14 @@ pub fn add(case: &mut Case, mut choices: Choices) {
         case.textures[0].layout.footprint() <= RARE_BYTES,
     );
     let suits = |allocator| {
-        let layout = Layout {
-            allocator,
-            ..layout
-        };
+        let layout = layout.allocated_by(allocator);
         layout.suits_allocator()
             && layout.allocated_bytes() <= MOST_BYTES.max(layout.footprint())
             && (is_small || allocator != Allocator::MappedHost)
     };
     let varied = choices.chance(if layout.resource.is_array() { 3 } else { 8 });
     let allocator = choices.feature_among(&ALLOCATORS, suits);
-    if varied && suits(allocator) {
+    if varied && layout.allocator == Allocator::Plain && suits(allocator) {
         case.textures[0].layout.allocator = allocator;
     }
     case.launch.graph = choices.flag("graph", if case.steps.len() > 1 { 32 } else { 1 });
@@ -74,12 +72,40 @@ pub fn add(case: &mut Case, mut choices: Choices) {
         }
         let texture = choices.below(case.textures.len() as u32) as usize;
         let place = choices.below(case.steps.len() as u32 + 1) as usize;
-        let Some(copy) = choose(&mut choices, &case.textures[texture].layout) else {
+        let Some(copy) = choose(&mut choices, &case.textures[texture].layout, None) else {
             continue;
         };
         case.steps.insert(place, Step::Copy { texture, copy });
         if case.validate().is_err() {
             case.steps.remove(place);
+        }
+    }
+}
+
+/// A copy that a seed chooses.
+pub fn any(random: &mut Random, layout: &Layout, route: Option<Route>) -> Option<Memcpy> {
+    let mut bytes = [0; STEP_LENGTH];
+    random.fill(&mut bytes);
+    choose(&mut Choices::new(&bytes), layout, route)
+}
+
+/// Mostly gives the last batch of a case more copies, of any direction and with any peer.
+pub fn lengthen_batch(case: &mut Case, random: &mut Random) {
+    let is_batch =
+        |step: &Step| matches!(step, Step::Copy { copy, .. } if copy.route == Route::Batch);
+    let Some(mut last) = case.steps.iter().rposition(is_batch) else {
+        return;
+    };
+    for _ in 0..random.pick(&[0, 1, 2, 3, 4, 6]) {
+        let texture = random.below(case.textures.len() as u32) as usize;
+        let Some(mut copy) = any(random, &case.textures[texture].layout, Some(Route::Batch)) else {
+            continue;
+        };
+        copy.joined = true;
+        case.steps.insert(last + 1, Step::Copy { texture, copy });
+        match case.validate() {
+            Ok(()) => last += 1,
+            Err(_) => drop(case.steps.remove(last + 1)),
         }
     }
 }
@@ -115,7 +141,8 @@ fn gap(choices: &mut Choices, most_bits: u32) -> u32 {
     }
 }
 
-fn choose(choices: &mut Choices, layout: &Layout) -> Option<Memcpy> {
+/// `route` is the only one that it may take, if there is one.
+fn choose(choices: &mut Choices, layout: &Layout, route: Option<Route>) -> Option<Memcpy> {
     let mut region = layout.level(choices.below(layout.levels));
     for (origin, size) in region.origin.iter_mut().zip(&mut region.size) {
         (*origin, *size) = span(choices, *size);
@@ -159,7 +186,7 @@ fn choose(choices: &mut Choices, layout: &Layout) -> Option<Memcpy> {
             most_bytes,
         )
     };
-    by(choices.feature_among(&ROUTES, |route| by(route).is_some()))
+    by(route.unwrap_or_else(|| choices.feature_among(&ROUTES, |route| by(route).is_some())))
 }
 
 /// The copy with its box cut down until it suits the route and the peer, and is cheap.

@@ -8,14 +8,16 @@ use super::choices::Choices;
 use super::extent::{Scale, Sizing};
 use super::instruction::TextureNeeds;
 use super::kernel::{MAX_FETCHES, MAX_TEXTURES, placeholder_points};
+use super::placement::Wish;
 use super::swarm::Swarm;
 use super::{
-    copy, instruction, kernel, large, launch, misuse, points, sampler, steps, storage, surface,
-    swarm,
+    copy, instruction, kernel, large, launch, mapping, misuse, parts, placement, points, sampler,
+    steps, storage, surface, swarm,
 };
 use crate::{
     case::{Binding, Case, Fetch, Launch, Limits, MOST_DENSE_BYTES, Resource, Step, Texture},
     device::child::journal,
+    random::Random,
 };
 use std::ops::Range;
 
@@ -40,12 +42,15 @@ const MORE_POINTS: Range<usize> = after(MORE_TEXTURES, (MAX_FETCHES - 1) * point
 pub const SWARM_BYTES: Range<usize> = after(MORE_POINTS, swarm::LENGTH);
 pub(super) const SURFACES: Range<usize> = after(SWARM_BYTES, surface::LENGTH);
 pub(super) const COPIES: Range<usize> = after(SURFACES, copy::LENGTH);
+/// The first texture's allocator if it is one of the rare ones, and a seed for the steps that go with that.
+pub(super) const PLACEMENT: Range<usize> = after(COPIES, placement::LENGTH);
+const PARTS: Range<usize> = after(PLACEMENT, 6);
 
-/// Plain cases of one texture that agree in these bytes and the swarm's have the same layout and texels.
+/// Plain cases of one texture that agree in these bytes and the swarm's mostly have the same layout and texels.
 pub(super) const STORAGE_BYTES: Range<usize> =
     FIRST_TEXTURE.start..FIRST_TEXTURE.start + STORAGE_LENGTH;
 /// Longer inputs are cut, and shorter ones padded with zeros.
-pub const INPUT_BYTES: usize = COPIES.end;
+pub const INPUT_BYTES: usize = PARTS.end;
 const _: () = assert!(INPUT_BYTES == size_of::<journal::Input>());
 
 /// The case that `bytes` stand for. It always passes [`Case::validate`].
@@ -66,11 +71,22 @@ pub fn case(bytes: &[u8], scale: Scale) -> Case {
         _ if !sound_storage => misuse::bind_broken_storage(&mut case),
         Some(choice) if !outline.shaped => misuse::break_a_rule(&mut case, choice),
         _ => {
+            let mut choices = input.section(PARTS);
+            let has_packed_video = choices.chance(1) & choices.chance(32);
+            let seed = choices.word();
+            let random = &mut Random::new(seed.into());
+            mapping::map_first(&mut case, random);
             if outline.stepped {
                 steps::add(&mut case, input.section(STEPS));
             }
             copy::add(&mut case, input.section(COPIES));
+            if seed > 0 {
+                copy::lengthen_batch(&mut case, random);
+                mapping::remap(&mut case, random);
+                parts::check_allocation(&mut case, random);
+            }
             surface::add(&mut case, input.section(SURFACES));
+            has_packed_video.then(|| parts::add_packed_video(&mut case, random));
         }
     }
     leave_out_costly_steps(&mut case);
@@ -182,7 +198,20 @@ impl Input {
         self.nth(FIRST_POINTS, MORE_POINTS, index)
     }
 
-    fn build_texture(&self, index: usize, needs: Option<&TextureNeeds>, roomy: bool) -> Texture {
+    fn wish(&self, texture: usize) -> Wish {
+        match texture {
+            0 => Wish::choose(self.section(PLACEMENT)),
+            _ => Wish::default(),
+        }
+    }
+
+    fn build_texture(
+        &self,
+        index: usize,
+        needs: Option<&TextureNeeds>,
+        roomy: bool,
+        wish: Wish,
+    ) -> Texture {
         let (storage, sampler) = self.texture(index);
         let scale = self.scale;
         // All the textures of a case must fit its limit.
@@ -195,6 +224,7 @@ impl Input {
                 roomy,
                 most_bytes,
             },
+            wish,
         );
         let result = needs.and_then(TextureNeeds::result);
         texture.sampler = sampler::choose(sampler, &texture.layout, texture.view, result);
@@ -203,7 +233,8 @@ impl Input {
 
     /// The texture comes first, and the instruction suits it.
     fn plain(&self, outline: &Outline) -> Case {
-        let texture = self.build_texture(0, None, false);
+        let wish = outline.misuse.map_or(self.wish(0), |_| Wish::default());
+        let texture = self.build_texture(0, None, false, wish);
         let layout = texture.layout;
         let (format, _) = layout.viewed_format(texture.view);
         let result = format.result(texture.sampler.read_as_integer);
@@ -211,7 +242,7 @@ impl Input {
         let mut case = Case::plain(texture, Fetch::new(instruction, placeholder_points()));
         if outline.spare_texture {
             let needs = TextureNeeds::new(&layout, instruction);
-            let spare = self.build_texture(1, Some(&needs), false);
+            let spare = self.build_texture(1, Some(&needs), false, self.wish(1));
             case.textures.push(spare);
         }
         case
@@ -220,7 +251,8 @@ impl Input {
     /// The kernel comes first, and the textures suit it.
     fn shaped(&self, program: kernel::Program) -> Case {
         let needs = program.needs.iter().enumerate();
-        let textures = needs.map(|(index, needs)| self.build_texture(index, Some(needs), true));
+        let textures = needs
+            .map(|(index, needs)| self.build_texture(index, Some(needs), true, self.wish(index)));
         Case {
             title: None,
             binding: Binding::Object,

@@ -64,6 +64,7 @@ fn pick_texture(case: &Case, byte: u8) -> usize {
 fn step(case: &Case, change: StepKind, texture: usize, choices: &mut Choices) -> Option<Step> {
     Some(match change {
         StepKind::Fetch | StepKind::Copy | StepKind::Surface => return None,
+        StepKind::Map | StepKind::FillNeighbours | StepKind::Read => return None,
         StepKind::Write => write(&case.textures[texture], texture, choices),
         StepKind::Set => set(case, texture, choices)?,
         StepKind::Rebind => {
@@ -168,7 +169,13 @@ pub fn typical_step(name: &str, texels: Texels) -> Option<Step> {
     };
     let (texture, setting) = (0, Setting::Address([Address::Border; 3]));
     Some(match kind {
-        StepKind::Fetch | StepKind::Surface => return None,
+        StepKind::Fetch | StepKind::Surface | StepKind::Map | StepKind::FillNeighbours => {
+            return None;
+        }
+        StepKind::Read => Step::Read {
+            texture,
+            neighbours: false,
+        },
         StepKind::Copy => Step::Copy {
             texture,
             copy: Memcpy::new(

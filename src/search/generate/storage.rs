@@ -3,7 +3,7 @@
 use super::choices::{Choices, scaled};
 use super::extent::{self, Scale, Sizing};
 use super::instruction::TextureNeeds;
-use super::{large, misuse};
+use super::{large, misuse, placement::Wish};
 use crate::case::{
     Format, Layout, Limits, MOST_DENSE_BYTES, Named, Pattern, Region, Resource, Sampler, Shape,
     Storage, Texels, Texture, View,
@@ -92,9 +92,18 @@ pub fn breaks_a_rule(mut choices: Choices) -> bool {
 }
 
 /// A texture with the default sampler.
-pub fn choose(mut choices: Choices, needs: Option<&TextureNeeds>, sizing: Sizing) -> Texture {
+pub fn choose(
+    mut choices: Choices,
+    needs: Option<&TextureNeeds>,
+    sizing: Sizing,
+    wish: Wish,
+) -> Texture {
     let flaw = flaw(&mut choices).filter(|_| needs.is_none());
+    let wish = flaw.map_or(wish, |_| Wish::default());
     let mut layout = kind(&mut choices, needs);
+    if needs.is_none() {
+        wish.suit_kind(&mut layout);
+    }
     // A flaw can make texels several times as large.
     let most_bytes = sizing.most_bytes / if flaw.is_some() { 16 } else { 1 };
     extent::choose(
@@ -106,6 +115,7 @@ pub fn choose(mut choices: Choices, needs: Option<&TextureNeeds>, sizing: Sizing
         },
     );
     place(&mut choices, &mut layout);
+    wish.place(&mut layout);
     let far = choices.chance(if sizing.scale == Scale::Small { 1 } else { 6 });
     let mut random = Random::new(choices.short().into());
     if far && flaw.is_none() && !layout.resource.is_array() {
@@ -174,8 +184,12 @@ fn view(choices: &mut Choices, layout: &mut Layout) -> Option<View> {
         store_blocks_as_words(layout);
         format = Some((seen, channels));
     } else if seen.is_plain() && stored >= 96 {
-        (layout.format, layout.channels) = same_size_texel(layout.element_bytes(), stored);
-        format = Some((seen, channels));
+        let other = same_size_texel(layout.element_bytes(), stored);
+        // A plane keeps the format that its video format gives it.
+        if layout.video().is_none() {
+            (layout.format, layout.channels) = other;
+            format = Some((seen, channels));
+        }
     }
     let mut range = |count: u32| {
         let byte = choices.byte();

@@ -49,6 +49,7 @@ pub fn edits(index: usize, copy: &Memcpy) -> Vec<Edit> {
     }
     clear_each!(
         "asynchronous = false" => asynchronous,
+        "a call of its own" => joined,
         "direction = in" => outward,
         "level = 0" => region.level,
         "origin = [0, 0, 0]" => region.origin,

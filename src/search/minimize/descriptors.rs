@@ -4,8 +4,8 @@ use super::carry::Origin;
 use super::edit::{Edit, simpler};
 use super::refit::{ramp, refit, written_ramp};
 use crate::case::{
-    Address, Case, Float, Form, Format, Instruction, Layout, Limits, Points, ResultType, Sampler,
-    Setting, Shape, Texels, Texture, View,
+    Address, Allocator, Case, Float, Form, Format, Instruction, Layout, Limits, Points, ResultType,
+    Sampler, Setting, Shape, Texels, Texture, View,
 };
 
 /// What "small extents" cuts each axis to.
@@ -111,6 +111,7 @@ fn instruction_edits(which: Which, case: &Case) -> Vec<Edit> {
             },
         ),
         which.form("no guard", |it| it.guard = None),
+        which.form("no residency predicate", |it| it.residency = false),
         which.form("guard = 2", |it| it.guard = it.guard.and(Some(2))),
         which.instruction("no texel offset", |it| it.offset = None),
         which.instruction("component = 0", |it| it.component = 0),
@@ -248,7 +249,7 @@ fn memory_edits(which: Which) -> Vec<Edit> {
             it.layout.extent = it.layout.extent.map(|n| n.min(SMALL_EXTENT))
         }),
         which.texture("allocator = plain", |it| {
-            it.layout.allocator = Default::default()
+            it.layout = it.layout.allocated_by(Allocator::Plain)
         }),
         which.texture("no base offset", |it| it.layout.offset = 0),
         which.texture("an aligned base offset", |it| {
@@ -259,6 +260,7 @@ fn memory_edits(which: Which) -> Vec<Edit> {
         }),
         which.texture("no row padding", |it| it.layout.pitch = 0),
         which.texture("gather = false", |it| it.layout.gather = false),
+        which.texture("encodable = false", |it| it.layout.encodable = false),
         which.texture("surface = false", |it| it.layout.surface = false),
     ]
 }

@@ -12,6 +12,7 @@ mod earlier;
 mod edit;
 mod ingredients;
 mod nearby;
+mod placement;
 #[cfg(test)]
 mod planted;
 mod program;
@@ -58,7 +59,7 @@ fn shrink(search: &mut Search) {
         search.until_settled(|search| {
             removals::apply_all(search);
             surface::thin_out_accesses(search);
-
+            placement::thin_out_lists(search);
             edit::apply_all(search, &edits(&search.best));
             threads::spell_out(search);
         });
@@ -91,6 +92,7 @@ fn shrink_earlier_cases(search: &mut Search) {
 fn edits(case: &Case) -> Vec<edit::Edit> {
     let mut edits = program::edits(case);
     edits.extend(descriptors::edits(case));
+    edits.extend(placement::edits(case));
     edits
 }
 

@@ -2,8 +2,8 @@
 
 use super::carry::{self, Frame, Origin};
 use crate::case::{
-    Case, Fetch, Filter, Float, Format, Instruction, Layout, Limits, Named, Op, Operand, Pattern,
-    Point, Points, Query, Resource, ResultType, Shape, Texels, Texture,
+    Allocator, Case, Fetch, Filter, Float, Format, Instruction, Layout, Limits, Named, Op, Operand,
+    Pattern, Point, Points, Query, Resource, ResultType, Shape, Texels, Texture,
 };
 use crate::search::generate::probes;
 
@@ -119,6 +119,7 @@ pub fn refit(case: &mut Case, origin: Origin, change: impl FnOnce(&mut Case)) {
             ];
             carry::points(&mut fetch.points, frames, origin);
             let kept: Vec<_> = fetch.immediates(after.layout.shape).collect();
+            fetch.form.residency &= fetch.instruction.op.samples();
             fetch.form.immediate = std::array::from_fn(|it| kept.contains(&Operand::ALL[it]));
         }
     }
@@ -161,8 +162,13 @@ fn fit_layout(layout: &mut Layout, old: &Layout, gathers: bool) {
     } else {
         0
     };
+    layout.encodable &= resource.is_array();
+    *layout = layout.with_even_picture();
+    if layout.allocator == Allocator::MipLevel {
+        layout.placement.parts = layout.placement.parts.min(layout.enclosing().max_levels());
+    }
     if !layout.suits_allocator() {
-        layout.allocator = Default::default();
+        *layout = layout.allocated_by(Allocator::Plain);
     }
     let element = layout.element_bytes() as u32;
     if element != old.element_bytes() as u32 && !layout.offset.is_multiple_of(element) {

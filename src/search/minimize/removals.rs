@@ -29,7 +29,7 @@ pub fn edits(case: &Case) -> Vec<Edit> {
         Edit::new("no earlier cases", |case| {
             (case.earlier, case.batched) = (Vec::new(), false)
         }),
-        removal("no steps", |case| case.steps = vec![Step::Fetch]),
+        removal("no steps", only_fetch),
         removal("no unused textures", |_| {}),
     ];
     let launches: Vec<_> = case.fetch_steps().filter(|&index| index > 0).collect();
@@ -123,5 +123,15 @@ fn start_at(case: &mut Case, step: usize) {
         }
     };
     case.textures = state.bounds.iter().map(texture).collect();
-    case.steps = vec![Step::Fetch];
+    only_fetch(case);
+}
+
+/// Leaves the one launch, and what a sparse array needs before it.
+fn only_fetch(case: &mut Case) {
+    let map = |(texture, own): (usize, &Texture)| {
+        let entries = own.unmapped()?.tiling.plain_list();
+        Some(Step::Map { texture, entries })
+    };
+    let maps = case.textures.iter().enumerate().filter_map(map);
+    case.steps = maps.chain([Step::Fetch]).collect();
 }

@@ -35,6 +35,15 @@ pub fn edits(index: usize, step: &Step) -> Vec<Edit> {
             ways.chain([whole]).collect()
         }
         Step::Surface { ref surface, .. } => super::surface::edits(index, surface),
+        Step::Map { .. } => super::placement::list_edits(index),
+        Step::Read { .. } => vec![Edit::new(
+            format!("step {index} reads no neighbours"),
+            move |case| {
+                if let Step::Read { neighbours, .. } = &mut case.steps[index] {
+                    *neighbours = false;
+                }
+            },
+        )],
         Step::Copy { ref copy, .. } => super::copy::edits(index, copy),
         // Whichever setting goes stale, the filter stands for it, since it needs no other feature.
         Step::Set { texture, .. } => [false, true]
@@ -86,6 +95,12 @@ pub fn removals(index: usize, step: &Step) -> Vec<Edit> {
                     case.textures[texture].sampler = sampler;
                 },
             ));
+        }
+        Step::Map { .. } if index > 0 => {
+            let name = format!("step {index} joins the list before it");
+            edits.push(removal(name, move |case| {
+                super::placement::join_lists(case, index)
+            }));
         }
         _ => {}
     }

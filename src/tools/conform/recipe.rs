@@ -100,7 +100,10 @@ impl Recipe {
             ("address-x", value) => return set(&mut sampler.address[0], value),
             ("address-y", value) => return set(&mut sampler.address[1], value),
             ("address-z", value) => return set(&mut sampler.address[2], value),
-            ("step", value) => self.step = generate::typical_step(value, other_texels()),
+            ("step", value) => {
+                self.step = generate::typical_step(value, other_texels());
+                return self.step.is_some();
+            }
             ("channels", "2") => layout.channels = 2,
             ("channels", "4") => layout.channels = 4,
             ("base-offset", _) => layout.offset = Limits::DOCUMENTED.base_alignment,

@@ -7,7 +7,10 @@ use crate::{
         cuda::code,
         sim::{
             CuResult,
-            ptx::{Note, Op, Program, Register, Routine, special::ZERO},
+            ptx::{
+                Note, Op, Program, Register, Routine,
+                special::{SINK, ZERO},
+            },
             require,
         },
     },
@@ -39,6 +42,31 @@ impl Miscompiled {
 
     pub fn launch(&self) -> CuResult {
         require(!self.fails_to_launch).or(Err(code::UNKNOWN))
+    }
+}
+
+/// NVIDIA's compiler loses the last word of a fetch that uses all but its third, in one arm of a branch
+/// in a loop. This is a known deviation, and no planted fault.
+pub fn misplace_spilled_words(program: &mut Program) {
+    let [kernel] = &program.routines[..] else {
+        return;
+    };
+    let is_struck = |&(at, site): &(usize, usize)| {
+        let (site, later) = (&program.sites[site], &program.ops[at + 1..]);
+        let arm = later
+            .iter()
+            .take_while(|op| !matches!(op, Op::Branch { .. }));
+        let ends_an_arm = matches!(
+            later.get(arm.clone().count()),
+            Some(Op::Branch { test: ZERO, .. })
+        );
+        let is_dropped = |word: Register| arm.clone().any(|op| writes(op).contains(&word));
+        loops(program).any(|body| body.contains(&at))
+            && ends_an_arm
+            && site.words.map(is_dropped) == [false, false, true, false]
+    };
+    for (_, site) in Vec::from_iter(fetches(program, kernel).filter(is_struck)) {
+        program.sites[site].words[3] = SINK;
     }
 }
 

@@ -229,20 +229,16 @@ impl fmt::Display for DeepFault {
     }
 }
 
-fn pick<T: Copy>(random: &mut Random, values: &[T]) -> T {
-    values[random.below(values.len() as u32) as usize]
-}
-
 /// From 1 to `most`, with each octave as likely as the next.
 fn draw_size(random: &mut Random, most: u32) -> u32 {
     f64::from(most + 1).powf(random.unit()) as u32
 }
 
 fn draw_layout(random: &mut Random) -> Layout {
-    let resource = pick(random, Resource::ALL);
-    let shape = resource.fixed_shape().unwrap_or(pick(random, Shape::ALL));
-    let format = pick(random, Format::ALL);
-    let channels = format.fixed_channels().unwrap_or(pick(random, &[1, 2, 4]));
+    let resource = random.pick(Resource::ALL);
+    let shape = resource.fixed_shape().unwrap_or(random.pick(Shape::ALL));
+    let format = random.pick(Format::ALL);
+    let channels = format.fixed_channels().unwrap_or(random.pick(&[1, 2, 4]));
     let mut layout = Layout::array(shape, format, channels, [1; 3]);
     for extent in &mut layout.extent[..shape.axes()] {
         *extent = draw_size(random, [512, 48, 12][shape.coordinates() - 1]);
@@ -269,9 +265,9 @@ fn draw_fetch(random: &mut Random) -> Option<Sight<'static>> {
     const OPS: [Op; 5] = [Op::Tex, Op::Index, Op::Level, Op::Grad, Op::Gather];
     let layout = draw_layout(random);
     let sampler = Sampler {
-        address: [(); 3].map(|()| pick(random, Address::ALL)),
-        filter: pick(random, Filter::ALL),
-        mip_filter: pick(random, Filter::ALL),
+        address: [(); 3].map(|()| random.pick(Address::ALL)),
+        filter: random.pick(Filter::ALL),
+        mip_filter: random.pick(Filter::ALL),
         normalized: random.one_in(2) || layout.resource == Resource::Mipmapped,
         read_as_integer: random.one_in(4),
         srgb: random.one_in(4) || layout.format.is_srgb(),
@@ -291,7 +287,7 @@ fn draw_fetch(random: &mut Random) -> Option<Sight<'static>> {
     let instruction = Instruction {
         offset: random.one_in(3).then_some([0; 3]),
         ..Instruction::new(
-            pick(random, &OPS),
+            random.pick(&OPS),
             if is_half {
                 ResultType::F16
             } else {
@@ -300,7 +296,7 @@ fn draw_fetch(random: &mut Random) -> Option<Sight<'static>> {
         )
     };
     let other = match random.one_in(3) {
-        true => Instruction::new(pick(random, &OPS), source.result()),
+        true => Instruction::new(random.pick(&OPS), source.result()),
         false => instruction,
     };
     let by_reference = random.one_in(2) && view.is_none() && !sampler.seamless;

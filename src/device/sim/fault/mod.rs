@@ -1,6 +1,7 @@
 //! Planted faults. Each is judged from what a driver can see, and the rest of the simulator only
 //! calls the hooks.
 
+mod arrays;
 mod calls;
 mod catalog;
 mod compiler;
@@ -13,7 +14,7 @@ mod values;
 
 pub use {
     catalog::{Fault, Faults, PlantedFaults},
-    compiler::Miscompiled,
+    compiler::{Miscompiled, misplace_spilled_words},
     descriptors::{History, Remembered},
     values::FaultInjector,
 };

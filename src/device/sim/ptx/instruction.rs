@@ -6,7 +6,7 @@ use super::{
 };
 
 pub enum Operand {
-    /// A register, or a vector of them.
+    /// A register, or a vector of them. The predicate after a `|` counts as one more.
     Values(Vec<Register>),
     /// `[base+offset]`
     Address(Register, i32),
@@ -55,7 +55,11 @@ impl Parser<'_> {
 
     fn operand(&mut self) -> Parsed<Operand> {
         if !self.tokens.skip("[") {
-            return self.values().map(Values);
+            let mut values = self.values()?;
+            if self.tokens.skip("|") {
+                values.push(self.value()?);
+            }
+            return Ok(Values(values));
         }
         let base = self.tokens.take();
         let offset = if self.tokens.skip("+") {

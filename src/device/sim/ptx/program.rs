@@ -130,6 +130,8 @@ pub struct Site {
     pub dy: [Register; 3],
     pub offset: Option<[Register; 3]>,
     pub words: [Register; 4],
+    /// The residency predicate.
+    pub resident: Register,
 }
 
 pub struct SurfaceSite {

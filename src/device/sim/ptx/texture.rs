@@ -49,6 +49,7 @@ fn site(shape: Shape, handle: Register, coordinates: &[Register]) -> Option<Site
         dy: [ZERO; 3],
         offset: None,
         words: [SINK; 4],
+        resident: SINK,
     })
 }
 
@@ -66,7 +67,11 @@ fn fetch(parts: &[&str], operands: &[Operand]) -> Option<Site> {
         Values(values) => Some(values.as_slice()),
         _ => None,
     };
-    site.words = words.as_slice().try_into().ok()?;
+    (site.words, site.resident) = match *words.as_slice() {
+        [a, b, c, d] => ([a, b, c, d], SINK),
+        [a, b, c, d, resident] => ([a, b, c, d], resident),
+        _ => return None,
+    };
     instruction.result = ResultType::from_name(result)?;
     instruction.op = match (form, *coordinate) {
         (["tex"], "s32") => case::Op::Index,

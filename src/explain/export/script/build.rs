@@ -10,7 +10,9 @@ use crate::{
             call::{Argument, Slot, Value},
             function::{Call, Function},
         },
-        lower::{self, Buffer, CallList, Contents, Heading, Kept, Op, Results, Scope, Word},
+        lower::{
+            self, Assumption, Buffer, CallList, Contents, Heading, Kept, Op, Results, Scope, Word,
+        },
     },
     explain::export::{
         checks::Checks,
@@ -127,6 +129,10 @@ impl Slots {
                 Argument::Number(_, value) => move_value(value),
                 Argument::Result(slot, _) | Argument::Freed(slot) => *slot = self.slot(*slot),
                 Argument::Struct(it) => it.fields.iter_mut().for_each(|it| move_value(&mut it.1)),
+                Argument::Structs(all) => {
+                    let fields = all.iter_mut().flat_map(|it| &mut it.fields);
+                    fields.for_each(|it| move_value(&mut it.1))
+                }
                 Argument::Array(_, _, values) | Argument::Parameters(values) => {
                     values.iter_mut().for_each(move_value)
                 }
@@ -349,9 +355,15 @@ fn plain_action(op: &Op, slots: &Slots) -> Action {
             from: slots.value(from),
             bytes,
         },
-        Op::Align(slot, address, alignment) => {
-            Action::Align(slots.slot(slot), slots.value(address), alignment)
+        Op::Compute(slot, ref formula) => {
+            let mut formula = formula.clone();
+            formula.move_slots(&|it| slots.slot(it));
+            Action::Compute(slots.slot(slot), formula)
         }
+        Op::Assume(ref assumption) => Action::Assume(Assumption {
+            got: slots.slot(assumption.got),
+            ..(**assumption).clone()
+        }),
         Op::Loop(times, ref ops) => {
             let calls = ops.iter().filter_map(|op| match op {
                 Op::Call(call) => Some(slots.call(call)),

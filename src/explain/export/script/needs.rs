@@ -47,7 +47,7 @@ pub fn analyse(script: &mut Script, checks: Checks, expectations: &[Expectation]
     for (index, statement) in script.statements.iter().enumerate() {
         let needs = flow.needs(index, statement);
         let required = match flow.note(index, statement) {
-            Role::Check => true,
+            Role::Check | Role::Mapping => true,
             Role::Wait => orders_work,
             Role::Effect => relevance.matters(statement),
             Role::Other => relevance.watches_memory(statement),
@@ -64,6 +64,8 @@ pub fn analyse(script: &mut Script, checks: Checks, expectations: &[Expectation]
 
 enum Role {
     Check,
+    /// It gives arrays their memory or takes it away, which every later use of them relies on.
+    Mapping,
     /// It orders work, which nothing else shows a need for.
     Wait,
     /// It changes texels or launches a kernel.
@@ -243,6 +245,9 @@ impl Flow<'_> {
             changed.extend(is_needed_by_users.then_some(to));
             return Role::Other;
         }
+        if let Action::Assume(assumption) = action {
+            changed.push(assumption.got.into());
+        }
         for call in action.calls() {
             let (name, argument) = (call.function.name(), |place| number(&call.arguments[place]));
             match call.function {
@@ -257,6 +262,7 @@ impl Flow<'_> {
         }
         match action.function() {
             _ if matches!(action, Action::Check(_)) => Role::Check,
+            Some(cuMemMapArrayAsync) => Role::Mapping,
             Some(cuCtxSynchronize | cuEventRecord | cuStreamWaitEvent) => Role::Wait,
             Some(cuLaunchKernel | cuGraphLaunch) => Role::Effect,
             Some(other) if other.name().starts_with("cuMemcpy") => Role::Effect,

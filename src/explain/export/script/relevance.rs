@@ -64,9 +64,18 @@ impl<'a> Relevance<'a> {
             Section::Texture(texture) => self.first_fill_matters(case, texture, statement),
             Section::Step(binding, step) => {
                 let reads = |it: &Claim| matches!(it, Claim::Value(..));
-                let is_checked = (self.script.checks())
-                    .any(|it| (it.binding, it.step) == (binding, step) && reads(&it.claim));
+                let same_call = case.same_call(step);
+                let is_checked = (self.script.checks()).any(|it| {
+                    it.binding == binding && same_call.contains(&it.step) && reads(&it.claim)
+                });
                 match (&case.steps[step], case.steps[step].written()) {
+                    _ if same_call.len() > 1 => true,
+                    (&Step::FillNeighbours { texture }, _) => self.reads_neighbours(case, texture),
+                    (map @ Step::Map { texture, .. }, _) => {
+                        let regions = map.mapped_regions(&case.textures[*texture].layout);
+                        let region = self.next_region(statement, regions);
+                        self.contents_matter(case, step + 1, *texture, region)
+                    }
                     (Step::Copy { copy, .. }, _) if is_checked && copy.outward => {
                         !self.reads_host_texels(statement) || self.peer_matters(case, step)
                     }
@@ -84,6 +93,17 @@ impl<'a> Relevance<'a> {
             }
             Section::Lasting | Section::Attach(_) | Section::Other => true,
         }
+    }
+
+    /// Whether a checked value lies in a neighbour of the texture.
+    fn reads_neighbours(&self, case: &Case, texture: usize) -> bool {
+        let read = Step::Read {
+            texture,
+            neighbours: true,
+        };
+        let own_bytes = case.textures[texture].layout.bytes();
+        (self.expectations.iter())
+            .any(|it| case.steps[it.probe.step()] == read && it.byte >= own_bytes)
     }
 
     /// Lowering writes the regions of a section in order, with one call each.

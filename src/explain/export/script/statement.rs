@@ -5,10 +5,11 @@ use crate::{
     device::{
         cuda::{
             call::{Argument, Field, Slot, Value},
+            formula::Formula,
             function::{Call, Function},
         },
         kernel::plain::PlainKernel,
-        lower::{Buffer, Contents, Variable, Word},
+        lower::{Assumption, Buffer, Contents, Variable, Word},
     },
     explain::export::{element::Element, expectation::Expectation},
 };
@@ -88,7 +89,9 @@ pub enum Action {
         from: Value,
         bytes: usize,
     },
-    Align(Slot, Value, usize),
+    Compute(Slot, Formula),
+    /// Ends the program, as one that could not check, unless this holds.
+    Assume(Assumption),
     /// Fails if another flag is set.
     Inherit(Flag),
     Check(Box<Check>),
@@ -177,7 +180,10 @@ impl Action {
 
     /// Whether it only prepares something on the host, so that it goes when nothing uses it.
     pub fn is_passive(&self) -> bool {
-        matches!(self, Self::Fill(_) | Self::Pageable(..) | Self::Align(..))
+        matches!(
+            self,
+            Self::Fill(_) | Self::Pageable(..) | Self::Compute(..) | Self::Assume(_)
+        )
     }
 
     /// The values that it reads.
@@ -207,7 +213,8 @@ impl Action {
                 values.chain(data.pinned.map(Value::from)).collect()
             }
             Self::HostCopy { to, from, .. } => vec![*to, *from],
-            Self::Align(_, address, _) => vec![*address],
+            Self::Compute(_, formula) => formula.inputs(),
+            Self::Assume(assumption) => vec![assumption.got.into()],
             Self::Pageable(..) | Self::Inherit(_) | Self::Check(_) => Vec::new(),
         }
     }
@@ -220,7 +227,7 @@ impl Action {
             _ => None,
         });
         let own = match self {
-            Self::Status(_, slot, _) | Self::Pageable(slot, _) | Self::Align(slot, ..) => {
+            Self::Status(_, slot, _) | Self::Pageable(slot, _) | Self::Compute(slot, _) => {
                 Some(*slot)
             }
             Self::Fill(data) => Some(data.buffer.slot),
@@ -270,7 +277,10 @@ fn values_in(argument: &Argument) -> Vec<Value> {
     match argument {
         Argument::Number(_, value) => vec![*value],
         Argument::Freed(slot) => vec![(*slot).into()],
-        Argument::Struct(it) => it.fields.iter().map(|field| field.1).collect(),
+        Argument::Struct(_) | Argument::Structs(_) => {
+            let fields = argument.structs().iter().flat_map(|it| &it.fields);
+            fields.map(|field| field.1).collect()
+        }
         Argument::Array(_, _, values) | Argument::Parameters(values) => values.clone(),
         Argument::Result(..) | Argument::SizeOfText(_) | Argument::Null | Argument::Text(_) => {
             Vec::new()

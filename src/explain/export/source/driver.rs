@@ -8,7 +8,7 @@ use crate::{
     case::Float,
     device::{
         cuda::{
-            call::{Argument, Value},
+            call::{Argument, Struct, Value},
             function::{Call, Function},
         },
         kernel::plain::{Parameter, ParameterKind, PlainKernel},
@@ -23,6 +23,7 @@ fn stem(c_type: &str) -> &'static str {
         "CUDA_RESOURCE_VIEW_DESC" => "view",
         "CUmemAllocationProp" => "properties",
         "CUmemAccessDesc" => "rights",
+        "CUarrayMapInfo" => "entry",
         _ if c_type.starts_with("CUDA_MEMCPY") => "copy",
         _ => "descriptor",
     }
@@ -66,12 +67,10 @@ impl Listing<'_> {
             Argument::Null => "NULL".into(),
             Argument::Text(ref ptx) if ptx.contains('\n') => self.shared.kernel("ptx", ptx),
             Argument::Text(ref name) => text::string(name),
-            Argument::Struct(ref it) => {
-                let fields = it.fields.iter();
-                let fields = fields
-                    .map(|&(field, value)| (field.name.into(), self.number(field.kind, value)));
-                let fields = fields.collect();
-                self.put_struct(it.c_type, stem(it.c_type), fields)
+            Argument::Struct(ref it) => self.driver_struct(it),
+            Argument::Structs(ref all) => {
+                let entries = list(all.iter().map(|it| self.driver_struct(it).replace('&', "")));
+                format!("({}[]){{{entries}}}", all[0].c_type)
             }
             Argument::Array(c_type, kind, ref values) => {
                 let values = list(values.iter().map(|&value| self.number(kind, value)));
@@ -82,6 +81,15 @@ impl Listing<'_> {
                 format!("(void *[]){{{addresses}}}")
             }
         }
+    }
+
+    /// Declares it, and returns its address.
+    fn driver_struct(&mut self, it: &Struct) -> String {
+        let fields = it.fields.iter();
+        let fields =
+            fields.map(|&(field, value)| (field.name.into(), self.number(field.kind, value)));
+        let fields = fields.collect();
+        self.put_struct(it.c_type, stem(it.c_type), fields)
     }
 
     fn address_of(&mut self, value: Value) -> String {

@@ -38,6 +38,9 @@ $check
 //@ RELEASE(
 #define RELEASE(handle, call) if (handle) $call, handle = 0
 
+//@ ASSUME(
+#define ASSUME(holds) if (!(holds)) puts("Could not check: the driver tiles the array in another way"), exit(2)
+
 //@ HALVES(
 #define HALVES(address) (uint32_t)(address), (uint32_t)((uint64_t)(address) >> 32)
 

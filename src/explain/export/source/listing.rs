@@ -186,14 +186,8 @@ impl<'a> Listing<'a> {
                 let template = unless.unwrap_or_default() + "memcpy($, $, $);";
                 self.put(template, [to, from, bytes.to_string()]);
             }
-            (&Action::Align(slot, address, alignment), _) => {
-                let (name, address) = (self.slot(slot), self.value(address));
-                let text = format!(
-                    "{name} = ({address} + {}) / {alignment} * {alignment};",
-                    alignment - 1
-                );
-                self.put(text, []);
-            }
+            (&Action::Compute(slot, ref formula), _) => self.compute(slot, formula),
+            (Action::Assume(assumption), _) => self.assume(assumption),
             (&Action::Inherit(other), _) => {
                 if self.raised.contains(&spell(other))
                     && let Some(own) = self.guard()
@@ -294,9 +288,10 @@ impl<'a> Listing<'a> {
     ) -> String {
         let name = self.fresh(stem);
         // Members of a union overwrite each other, so only structs that set the same ones are alike.
+        let unions = ["res", "op", "resource", "subresource"];
         let members = fields.iter().filter_map(|(key, _)| {
             let parts: Vec<_> = key.split('.').collect();
-            let union = parts.iter().position(|it| ["res", "op"].contains(it))?;
+            let union = parts.iter().position(|it| unions.contains(it))?;
             Some(parts[..=union + 1].join("."))
         });
         let members = BTreeSet::from_iter(members).into_iter().collect();
@@ -321,6 +316,7 @@ impl<'a> Listing<'a> {
         }
         let is_struct = variable.c_type.starts_with("CUDA_");
         let name = self.fresh(match variable.name {
+            own @ ("requirements" | "tiling") => own,
             _ if is_struct => "returned",
             "dump" => "read_back",
             other => other,
@@ -376,7 +372,7 @@ impl<'a> Listing<'a> {
         let bytes = only_if(value.offset > 0 || value.slot.is_none(), BYTES);
         match kind {
             Kind::Float => text::float(Float(value.offset as u32)),
-            Kind::Choice(name) | Kind::Flags(name) => name(value.offset as u32),
+            Kind::Choice(name) | Kind::Flags(name) | Kind::Short(name) => name(value.offset as u32),
             Kind::HostAddress => bytes + &self.value(value),
             Kind::AnyAddress => format!("(CUdeviceptr){}", self.value(value)),
             Kind::Count | Kind::Wide => self.value(value),

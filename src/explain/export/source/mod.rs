@@ -3,6 +3,7 @@
 mod claims;
 mod data;
 mod driver;
+mod formula;
 mod frame;
 mod line;
 mod listing;

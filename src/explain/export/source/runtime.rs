@@ -212,6 +212,10 @@ impl Listing<'_> {
             (CUDA_ARRAY3D_TEXTURE_GATHER, "cudaArrayTextureGather"),
             (CUDA_ARRAY3D_SURFACE_LDST, "cudaArraySurfaceLoadStore"),
         ];
+        let known = flags.iter().fold(0, |all, it| all | it.0);
+        (count(descriptor, "Flags") & !known == 0)
+            .then_some(())
+            .ok_or(NO_COUNTERPART)?;
         let flags = flags
             .iter()
             .filter(|it| it.0 & count(descriptor, "Flags") != 0);
