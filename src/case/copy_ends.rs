@@ -1,11 +1,13 @@
 //! A copy as the driver sees it, for the known deviations that change one.
 
-use super::Layout;
+use super::{Layout, Region};
 
 /// The source or the destination.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CopyEnd {
     pub array: Option<Layout>,
+    /// The elements of that array which the copy names.
+    pub region: Region,
     /// Also through a device pointer, since the driver looks up where the memory is.
     pub on_host: bool,
     pub x_bytes: usize,
@@ -33,6 +35,17 @@ pub struct CopyEnds {
     pub to: CopyEnd,
     pub row_bytes: usize,
     pub repeat: Repeat,
+    /// Whether it reaches other memory of an array than it names.
+    pub strays: bool,
+}
+
+impl CopyEnds {
+    /// Whether the host has no part in it, and one of its sides is such a region of an array.
+    pub fn stays_on_device_with(&self, fits: impl Fn(&Layout, &Region) -> bool) -> bool {
+        let ends = [&self.from, &self.to];
+        let is_such = |end: &&CopyEnd| end.array.is_some_and(|it| fits(&it, &end.region));
+        ends.iter().all(|end| !end.on_host) && ends.iter().any(is_such)
+    }
 }
 
 impl CopyEnd {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 /// What each used word holds when its fetch was skipped. It fits a half too.
 pub const SKIPPED: u32 = 0x5a5a;
 
-/// The bits that a kernel flips in each word of a fetch whose residency predicate is false.
+/// The bits that a kernel flips in the first used word of a fetch whose residency predicate is false.
 pub const NOT_RESIDENT: u32 = 0x4e52;
 
 named_enum!(Operand {

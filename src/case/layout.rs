@@ -108,7 +108,7 @@ pub struct Layout {
 
 /// A box of stored elements (texels, or blocks) in one level. The third axis counts slices: the
 /// depth of a 3D texture, otherwise layers and faces.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Region {
     pub level: u32,
     pub origin: [u32; 3],

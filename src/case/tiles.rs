@@ -95,7 +95,7 @@ impl fmt::Display for Subresource {
 pub struct Tiling {
     layout: Layout,
     /// The extent of a tile, in stored elements.
-    tile: [u32; 3],
+    pub tile: [u32; 3],
     /// The first level of the mip tail, or the number of levels if there is no tail.
     pub first_tail_level: u32,
 }

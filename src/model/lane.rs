@@ -1,7 +1,7 @@
 //! Both oracles for one fetch on one texture: from a point to what it may return.
 
 use super::{
-    deviation::{self, ChangeUnit, Deviations},
+    deviation::{self, ChangeUnit, Deviation, Deviations},
     documented::{self, Allowed},
     hopper,
     profile::Grade,
@@ -22,6 +22,8 @@ pub(super) struct Lane<'a> {
     pub source: Source<'a>,
     /// What a sparse array has mapped, unless that is everything.
     partly_mapped: Option<&'a Mapped>,
+    /// The known deviation by which the rest of it gives these words, and not zeros.
+    unmapped: Option<(Deviation, [u32; 4])>,
     hopper: OnceCell<hopper::Unit<'a>>,
     documented: OnceCell<documented::Unit<'a>>,
     /// The known deviations that its results can show.
@@ -41,17 +43,23 @@ impl<'a> Lane<'a> {
         mapped: Option<&'a Mapped>,
         rereads: bool,
     ) -> Self {
+        let partly_mapped = mapped.filter(|it| !it.is_whole());
+        let unmapped = partly_mapped.and_then(|_| deviation::unmapped(&source, &fetch.instruction));
         Self {
             fetch,
             source,
-            partly_mapped: mapped.filter(|it| !it.is_whole()),
+            partly_mapped,
+            unmapped,
             hopper: OnceCell::new(),
             sets: OnceCell::new(),
             documented: OnceCell::new(),
             change_unit: |unit| unit,
             possible: match fetch.instruction.op {
                 Op::Load => Deviations::NONE,
-                _ => deviation::possible(&source, &fetch.instruction),
+                _ => {
+                    deviation::possible(&source, &fetch.instruction)
+                        | unmapped.iter().map(|it| it.0).collect()
+                }
             },
             answers: vec![Cell::new(None); if rereads { fetch.point_count() } else { 0 }],
         }
@@ -95,8 +103,9 @@ impl<'a> Lane<'a> {
             let point = self.fetch.point(index);
             let words = self.fetch.leaves(index, || match self.is_load() {
                 true => self.load(&point),
-                // The fetch gives zeros, in which the kernel flips these bits (MAP-3).
-                false if self.residency(index) == Residency::Unmapped => [NOT_RESIDENT; 4],
+                false if self.residency(index) == Residency::Unmapped => {
+                    self.not_resident(Deviations::NONE)
+                }
                 false => self.hopper().fetch(&point),
             });
             kept.inspect(|kept| kept.set(Some(words)));
@@ -104,12 +113,28 @@ impl<'a> Lane<'a> {
         })
     }
 
+    /// Hopper's words for a fetch from unmapped memory, under a driver that has mended these deviations.
+    fn not_resident(&self, mended: Deviations) -> [u32; 4] {
+        let deviant = self.unmapped.filter(|it| !mended.contains(it.0));
+        self.marked(deviant.map_or([0; 4], |it| it.1))
+    }
+
+    /// The words as the kernel leaves them when the residency predicate is false (MAP-3).
+    fn marked(&self, mut words: [u32; 4]) -> [u32; 4] {
+        words[self.used().words().next().unwrap_or(0)] ^= NOT_RESIDENT;
+        words
+    }
+
     /// Every answer that Hopper can give under a driver that has mended these deviations. There is
     /// more than one for the rare fetch that depends on its neighbours in the warp.
     pub fn answers(&self, index: usize, mended: Deviations) -> Vec<[u32; 4]> {
         let has_one = || self.hopper().orders() == 1 && (mended & self.possible).is_empty();
-        if self.is_load() || has_one() || self.residency(index) != Residency::Mapped {
+        let residency = self.residency(index);
+        if self.is_load() || has_one() || residency == Residency::Open {
             return vec![self.answer(index)];
+        }
+        if residency == Residency::Unmapped {
+            return vec![self.fetch.leaves(index, || self.not_resident(mended))];
         }
         let operands = (self.source, self.fetch.instruction, self.fetch.point(index));
         let (source, instruction, point) = deviation::mend(mended, operands);
@@ -151,8 +176,11 @@ impl<'a> Lane<'a> {
             if residency == Residency::Open {
                 return Allowed::ANYTHING.using(self.used());
             }
-            if self.is_load() || self.fetch.skips(index) || residency == Residency::Unmapped {
+            if self.is_load() || self.fetch.skips(index) {
                 return Allowed::exactly(self.answer(index));
+            }
+            if residency == Residency::Unmapped {
+                return Allowed::exactly(self.fetch.leaves(index, || self.marked([0; 4])));
             }
             let unit = || documented::Unit::new(self.source, self.fetch.instruction);
             let unit = self.documented.get_or_init(unit);
@@ -184,9 +212,15 @@ impl<'a> Lane<'a> {
         let (allowed, used) = (self.allowed(index, Some(words)), self.used());
         if !allowed.contains(words, 4) {
             let (point, instruction) = (self.fetch.point(index), &self.fetch.instruction);
+            let explains = || match self.residency(index) {
+                Residency::Unmapped => {
+                    Some(self.unmapped?.0).filter(|_| words == self.answer(index))
+                }
+                _ => deviation::explains(&self.source, instruction, &point, words, used),
+            };
             let named =
                 (self.may_deviate() && !self.fetch.skips(index) && used.keep(words) == words)
-                    .then(|| deviation::explains(&self.source, instruction, &point, words, used));
+                    .then(explains);
             named
                 .flatten()
                 .map_or(Grade::Wrong, |deviation| Grade::Deviates {

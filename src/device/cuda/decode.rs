@@ -2,7 +2,10 @@
 //! case can express a descriptor.
 
 use super::{abi::*, encode};
-use crate::case::{Address, Filter, Float, Format, Layout, Named, Resource, Sampler, Shape, View};
+use crate::case::{
+    Address, Allocator, Filter, Float, Format, Layout, Named, Placement, Region, Resource, Sampler,
+    Shape, Video, View,
+};
 
 fn find<T: Named>(matches: impl Fn(T) -> bool) -> Option<T> {
     T::ALL.iter().copied().find(|&value| matches(value))
@@ -63,6 +66,36 @@ pub fn array(descriptor: &ArrayDesc, levels: Option<u32>) -> Option<Layout> {
         layout.levels = levels.clamp(1, layout.max_levels());
     }
     Some(layout)
+}
+
+/// The layout of the first plane of a video array, if the descriptor names a video format.
+pub fn video(descriptor: &ArrayDesc) -> Option<Layout> {
+    let video = video_format(descriptor.format)?;
+    let plane = video.plane(0);
+    let as_plane = ArrayDesc {
+        format: encode::format(plane.format, plane.channels),
+        channels: plane.channels,
+        ..*descriptor
+    };
+    Some(Layout {
+        allocator: Allocator::Video,
+        placement: Placement::plane(video, 0),
+        ..array(&as_plane, None)?
+    })
+}
+
+pub fn video_format(code: u32) -> Option<Video> {
+    find(|video| encode::video_code(video).0.value(1) == code)
+}
+
+/// The elements of an array's level that one side of a copy names.
+pub fn copied(side: &CopySide, copy: &Copy3d, layout: &Layout, level: u32) -> Region {
+    let element = layout.element_bytes();
+    Region {
+        level,
+        origin: [side.x_bytes / element, side.y, side.z].map(|it| it as u32),
+        size: [copy.row_bytes / element, copy.height, copy.depth].map(|it| it as u32),
+    }
 }
 
 /// The layout of linear or pitched memory, without its base offset.

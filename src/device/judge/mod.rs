@@ -78,6 +78,7 @@ impl Oracle {
             .iter()
             .filter_map(|readback| judge_readback(case, readback));
         let empty = tallies.iter().all(|tally| tally.total() == 0)
+            && from_values.is_none()
             && observation.dumps.is_empty()
             && (observation.fields_read == 0 || !case.fetches.is_empty())
             && observation.failure.is_none();

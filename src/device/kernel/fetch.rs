@@ -221,9 +221,9 @@ impl Program {
         if half {
             (0..4).for_each(|word| emit!(lines, "cvt.u32.u16 %w{word}, %h{word};"));
         }
-        if site.residency {
+        if let Some(word) = site.mask.words().next().filter(|_| site.residency) {
             emit!(lines, "selp.b32 %a0, 0, {NOT_RESIDENT}, %resident;");
-            (0..4).for_each(|word| emit!(lines, "xor.b32 %w{word}, %w{word}, %a0;"));
+            emit!(lines, "xor.b32 %w{word}, %w{word}, %a0;");
         }
         4
     }

@@ -7,18 +7,18 @@ use super::{
     decode,
     objects::{Array, Level},
     pointer::{In, Out},
-    require, video,
+    require,
 };
 use crate::{
     case::{Allocator, Layout, Mapped, Resource, Stored},
-    device::cuda::{abi::*, code, encode},
+    device::cuda::{self, abi::*, code, encode},
 };
 
 impl Context {
     pub fn create_array(&mut self, array: Out<u64>, descriptor: In<ArrayDesc>) -> CuResult {
         let descriptor = descriptor.read()?;
-        array.write(match video::format_of(&descriptor) {
-            Some(video) => self.add_video_array(video, &descriptor)?,
+        array.write(match cuda::decode::video(&descriptor) {
+            Some(first) => self.add_video_array(first, &descriptor)?,
             None => self.add_plain_array(decode::array(&descriptor, None)?)?,
         })
     }

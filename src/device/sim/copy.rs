@@ -15,6 +15,7 @@ use crate::{
     device::cuda::{
         abi::*,
         code::{ILLEGAL_ADDRESS, INVALID_VALUE},
+        decode,
     },
     model::deviation,
 };
@@ -130,6 +131,7 @@ impl Context {
             let start = end.start + side.device as usize % 512;
             CopyEnd {
                 array,
+                region: self.box_of(&side, &copy).unwrap_or_default().1,
                 on_host,
                 x_bytes: side.x_bytes,
                 start,
@@ -138,13 +140,18 @@ impl Context {
             }
         });
         let CopyEnds {
-            from, to, repeat, ..
+            from,
+            to,
+            repeat,
+            strays,
+            ..
         } = deviation::copy_ends(
             CopyEnds {
                 from: given[0],
                 to: given[1],
                 row_bytes: copy.row_bytes,
                 repeat: Default::default(),
+                strays: false,
             },
             self.pose.mended,
         );
@@ -167,6 +174,10 @@ impl Context {
             unsafe {
                 self.read_row(from.place, from_at, &mut row)?;
                 row = repeat.apply(y, row);
+                // Where a stray copy lands is not known. This one brings zeros.
+                if strays {
+                    row.fill(0);
+                }
                 self.write_row(to.place, to_at, &row)?;
             }
             log::bytes(&row);
@@ -185,22 +196,21 @@ impl Context {
         Ok(())
     }
 
+    /// The array on one side of a copy, and the elements that the copy names in it.
+    fn box_of(&self, side: &CopySide, copy: &Copy3d) -> Option<(u64, Region)> {
+        let level = self.levels.get(side.array as u64).ok();
+        let level = level.filter(|_| side.memory == MEMORY_ARRAY)?;
+        let layout = &self.arrays.get(level.array).ok()?.layout;
+        Some((
+            level.array,
+            decode::copied(side, copy, layout, level.number),
+        ))
+    }
+
     /// False if one side of a copy lies where an array is not mapped.
     fn has_memory(&self, side: &CopySide, copy: &Copy3d) -> bool {
-        let level = self
-            .levels
-            .get(side.array as u64)
-            .ok()
-            .filter(|_| side.memory == MEMORY_ARRAY);
-        level.is_none_or(|level| {
-            self.arrays.get(level.array).is_ok_and(|array| {
-                let element = array.layout.element_bytes();
-                array.has_memory(&Region {
-                    level: level.number,
-                    origin: [side.x_bytes / element, side.y, side.z].map(|it| it as u32),
-                    size: [copy.row_bytes / element, copy.height, copy.depth].map(|it| it as u32),
-                })
-            })
+        self.box_of(side, copy).is_none_or(|(array, region)| {
+            (self.arrays.get(array)).is_ok_and(|array| array.has_memory(&region))
         })
     }
 

@@ -14,6 +14,7 @@ use super::{
 use crate::{
     case::{Allocator, Layout, MapEntry, Region, Resource, Subresource, TILE_BYTES, Tiling, paste},
     device::cuda::{abi::*, code, mapping},
+    model::deviation::{self, Deviation},
 };
 
 /// What new memory holds.
@@ -134,10 +135,14 @@ impl Context {
 
     pub unsafe fn map_arrays(&mut self, entries: In<MapInfo>, count: u32, stream: u64) -> CuResult {
         self.check_stream(stream)?;
-        let mut follows_tiles = false;
-        for index in 0..count as usize {
-            // SAFETY: the caller's promise.
-            let entry = unsafe { entries.element(index)? };
+        // SAFETY: the caller's promise.
+        let entries = (0..count as usize).map(|index| unsafe { entries.element(index) });
+        let entries = entries.collect::<CuResult<Vec<_>>>()?;
+        let tails = (entries.iter()).map(|it| it.subresource_kind == SUBRESOURCE_TAIL);
+        let dropped = deviation::first_dropped(tails)
+            .filter(|_| self.pose.has(Deviation::ListEndsAtTail))
+            .unwrap_or(usize::MAX);
+        for (index, entry) in entries.into_iter().enumerate() {
             require(entry.device_mask.is_power_of_two() && entry.reserved == [0; 3])?;
             let is_unmap = entry.operation == OPERATION_UNMAP;
             require((is_unmap && entry.pool == 0) || entry.operation == OPERATION_MAP)?;
@@ -167,8 +172,7 @@ impl Context {
                 subresource: named,
                 unmap: is_unmap,
             };
-            self.change_tiles(array, change, follows_tiles)?;
-            follows_tiles |= !named.is_tail() && !is_unmap;
+            self.change_tiles(array, change, index >= dropped)?;
         }
         Ok(())
     }
@@ -210,8 +214,8 @@ impl Context {
         all.filter(move |(_, claim)| claim.pool == pool)
     }
 
-    /// `follows_tiles` says whether an earlier entry of the same list mapped tiles.
-    fn change_tiles(&mut self, array: u64, change: MapEntry, follows_tiles: bool) -> CuResult {
+    /// What a dropped entry was to map reads as zeros, whatever is written there.
+    fn change_tiles(&mut self, array: u64, change: MapEntry, is_dropped: bool) -> CuResult {
         let (faults, array) = (self.faults, self.arrays.get_mut(array)?);
         if faults.ignores(change) {
             return Ok(());
@@ -222,7 +226,7 @@ impl Context {
         for region in &regions {
             array.fill(region, if change.unmap { 0 } else { JUNK });
         }
-        if faults.loses(change, follows_tiles) {
+        if is_dropped {
             array.lost.extend(regions);
         }
         Ok(())

@@ -92,7 +92,13 @@ impl<'a> Sampling<'a> {
         let words = if is_resident || has_texels {
             words
         } else {
-            [0; 4]
+            let Prepared {
+                source,
+                instruction,
+                ..
+            } = &self.prepared[chosen];
+            let deviant = deviation::unmapped(source, instruction);
+            (deviant.filter(|it| context.pose.has(it.0))).map_or([0; 4], |it| it.1)
         };
         registers[site.resident as usize] = is_resident.into();
         for index in 0..4 {

@@ -58,6 +58,8 @@ impl Context {
         let decoded = view.map(|view| decode::view(&view, &layout)).transpose()?;
         let names_format = decoded.is_none_or(|view| view.format.is_some());
         require(names_format || !self.pose.has(Deviation::ViewFormatNoneRefused))?;
+        let is_unclamped = deviation::is_unclamped_nv12(&layout, &sampler);
+        require(!(is_unclamped && self.pose.has(Deviation::Nv12AddressRefused)))?;
         require(resource.flags == 0 && !layout.is_packed_video())?;
         self.pose.admit(&layout, &sampler)?;
         require(layout.resource.is_array() || suits_memory(layout.format))?;
@@ -192,6 +194,14 @@ impl Context {
         {
             let first = layout.bytes() / layout.level(0).size[2] as usize;
             texels.range_mut(first..layout.bytes()).fill(0);
+        }
+        if deviation::is_short_plane(layout) && self.pose.has(Deviation::ShortPlaneMisplacesTexels)
+        {
+            let rows = texels.range_mut(0..layout.bytes());
+            for (index, row) in (0..).zip(rows.chunks_mut(layout.row_bytes())) {
+                let right = usize::from(index < layout.extent[1]) * deviation::RIGHT_ROW_BYTES;
+                row.iter_mut().skip(right).for_each(|byte| *byte = 0);
+            }
         }
         Ok((texels, array.copied_last))
     }

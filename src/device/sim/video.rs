@@ -1,35 +1,22 @@
 //! Video arrays and their planes.
 
-use super::{CuResult, context::Context, decode, objects::VideoArray, pointer::Out, require};
+use super::{CuResult, context::Context, objects::VideoArray, pointer::Out, require};
 use crate::{
-    case::{Allocator, Layout, Named, Placement, Video},
+    case::{Layout, Shape},
     device::cuda::{abi::*, code, encode},
 };
 
-/// The video format that a descriptor names, if it names one.
-pub fn format_of(descriptor: &ArrayDesc) -> Option<Video> {
-    let has_code = |video: &Video| encode::video_code(*video).0.value(1) == descriptor.format;
-    Video::ALL.iter().copied().find(has_code)
-}
-
 impl Context {
     /// A packed array is one array of pixels, and a planar one is an array for each plane.
-    pub fn add_video_array(&mut self, video: Video, descriptor: &ArrayDesc) -> CuResult<u64> {
+    pub fn add_video_array(&mut self, first: Layout, descriptor: &ArrayDesc) -> CuResult<u64> {
+        let video = first.placement.video;
+        let allowed = CUDA_ARRAY3D_LAYERED
+            | CUDA_ARRAY3D_SURFACE_LDST
+            | CUDA_ARRAY3D_TEXTURE_GATHER
+            | CUDA_ARRAY3D_VIDEO_ENCODE_DECODE;
         require(descriptor.channels == encode::video_code(video).1)?;
-        let plane = video.plane(0);
-        let as_plane = ArrayDesc {
-            format: encode::format(plane.format, plane.channels),
-            channels: plane.channels,
-            ..*descriptor
-        };
-        let picture = decode::array(&as_plane, None)?;
-        require(picture.encodable && picture.allocator == Allocator::Plain)?;
-        let first = Layout {
-            allocator: Allocator::Video,
-            placement: Placement::plane(video, 0),
-            ..picture
-        };
-        require(first.suits_allocator())?;
+        require(descriptor.flags & !allowed == 0 && first.encodable && first.suits_allocator())?;
+        require(!first.gather || first.shape == Shape::D2)?;
         let planes = (0..video.planes()).map(|index| self.add_plain_array(first.part(index)));
         let planes = planes.collect::<CuResult<Vec<_>>>()?;
         Ok(match video.is_packed() {

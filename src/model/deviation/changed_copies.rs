@@ -1,36 +1,67 @@
-//! The case that another acts as, when a deviation changes its copies.
+//! The case that another acts as, when a deviation changes its copies or sends a step astray.
 
 use crate::case::{
-    Allocator, Case, CopyEnd, CopyEnds, Layout, Memcpy, Peer, PeerMemory, Step, Texels, Via,
+    Allocator, Case, CopyEnd, CopyEnds, Layout, Memcpy, Peer, PeerMemory, Region, Step, Texels, Via,
 };
 
 pub type ChangeCopy = fn(&mut CopyEnds);
 
+/// The case without the steps that go astray, if any does. Once such a step has written, nothing
+/// tells what the texels are, so the case ends there.
+pub fn unjudged_from(case: &Case, strays: impl Fn(&Layout, &Step) -> bool) -> Option<Case> {
+    let strays = |step: &Step| {
+        (step.texture()).is_some_and(|texture| strays(&case.textures[texture].layout, step))
+    };
+    case.steps.iter().any(strays).then(|| {
+        let steps = case.steps.iter();
+        let before = steps.take_while(|step| !(strays(step) && step.written().is_some()));
+        // A step that gives no result stands in for a read, so that the others keep their numbers.
+        let kept = |step: &Step| match strays(step) {
+            true => Step::SwitchStream,
+            false => step.clone(),
+        };
+        Case {
+            steps: before.map(kept).collect(),
+            ..case.alone()
+        }
+    })
+}
+
+/// The copy that a write makes of one of its regions.
+fn upload(via: Via, region: Region) -> Option<Memcpy> {
+    let memory = match via {
+        Via::Host => PeerMemory::Pageable,
+        Via::Device => PeerMemory::Device,
+        Via::Kernel | Via::Surface => return None,
+    };
+    let peer = Peer {
+        memory,
+        ..Peer::default()
+    };
+    Some(Memcpy::new(region, peer))
+}
+
 pub fn with_changed_copies(case: &Case, change: ChangeCopy) -> Option<Case> {
-    let mut steps = case.steps.clone();
+    let shortened = unjudged_from(case, |layout, step| match *step {
+        Step::Copy { copy, .. } => changed(copy, layout, change).is_none(),
+        Step::Write { via, region, .. } => {
+            let mut copies = layout.regions(region).filter_map(|it| upload(via, it));
+            copies.any(|copy| changed(copy, layout, change).is_none())
+        }
+        _ => false,
+    });
+    let mut steps = shortened.map_or_else(|| case.steps.clone(), |it| it.steps);
     for step in &mut steps {
         let layout = &case.textures[step.texture().unwrap_or(0)].layout;
         match step {
-            Step::Copy { copy, .. } => *copy = changed(*copy, layout, change),
+            Step::Copy { copy, .. } => *copy = changed(*copy, layout, change)?,
             Step::Write {
-                via: via @ (Via::Host | Via::Device),
+                via,
                 region: Some(region),
                 texels,
                 ..
-            } => {
-                let memory = if *via == Via::Host {
-                    PeerMemory::Pageable
-                } else {
-                    PeerMemory::Device
-                };
-                let copy = Memcpy::new(
-                    *region,
-                    Peer {
-                        memory,
-                        ..Peer::default()
-                    },
-                );
-                let moved = changed(copy, layout, change).region;
+            } if let Some(copy) = upload(*via, *region) => {
+                let moved = changed(copy, layout, change)?.region;
                 if moved != *region {
                     // A pattern would give other bytes in another place.
                     (*texels, *region) =
@@ -46,7 +77,8 @@ pub fn with_changed_copies(case: &Case, change: ChangeCopy) -> Option<Case> {
     })
 }
 
-fn changed(mut copy: Memcpy, texture: &Layout, change: ChangeCopy) -> Memcpy {
+/// The copy that the driver makes, unless it goes astray.
+fn changed(mut copy: Memcpy, texture: &Layout, change: ChangeCopy) -> Option<Memcpy> {
     let (element, (layout, region)) = (texture.element_bytes(), copy.peer_side(texture));
     let Memcpy {
         region: own,
@@ -58,6 +90,7 @@ fn changed(mut copy: Memcpy, texture: &Layout, change: ChangeCopy) -> Memcpy {
     let x_bytes = own.origin[0] as usize * element;
     let of_texture = CopyEnd {
         array: texture.resource.is_array().then_some(*texture),
+        region: *own,
         on_host: texture.allocator == Allocator::MappedHost,
         x_bytes,
         start: texture.offset as usize + own.origin[1] as usize * texture.row_stride() + x_bytes,
@@ -66,6 +99,7 @@ fn changed(mut copy: Memcpy, texture: &Layout, change: ChangeCopy) -> Memcpy {
     };
     let of_peer = CopyEnd {
         array: peer.memory.is_array().then_some(layout),
+        region,
         on_host: peer.memory.is_host(),
         x_bytes: peer.origin[0] as usize * element,
         start: layout.element_start(region.level, region.origin),
@@ -79,6 +113,7 @@ fn changed(mut copy: Memcpy, texture: &Layout, change: ChangeCopy) -> Memcpy {
         to,
         row_bytes: own.size[0] as usize * element,
         repeat: *repeat,
+        strays: false,
     };
     change(&mut ends);
 
@@ -95,5 +130,5 @@ fn changed(mut copy: Memcpy, texture: &Layout, change: ChangeCopy) -> Memcpy {
             height * slices - peer.origin[2] - own.size[2],
         ];
     }
-    copy
+    Some(copy).filter(|_| !ends.strays)
 }

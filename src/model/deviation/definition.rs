@@ -40,9 +40,12 @@ pub enum Symptom {
     /// explain every result.
     Case(fn(&Case) -> Option<Case>),
     /// The same, for a change to the source and destination of each copy. The simulator makes it too.
+    /// What a copy that it sends astray reads or writes is not judged.
     Copy(fn(&mut CopyEnds)),
     /// A fetch reads memory whose contents nothing tells, so that any value may come back.
     Strays(fn(&Source, &Instruction, &Point) -> bool),
+    /// A fetch from the unmapped part of a sparse array gives these words, where zeros are promised.
+    Unmapped(fn(&Source, &Instruction) -> [u32; 4]),
     /// One word of a fetch holds whatever its register held. The others must be right.
     StaleWord {
         word: usize,
@@ -64,6 +67,8 @@ pub enum Symptom {
     },
     /// An object's getter returns 0 for a field. A getter's code is a field named after it.
     ZeroReadBack(fn(&Bound, &Readback) -> bool),
+    /// It shows in each of these ways.
+    Several(&'static [Symptom]),
 }
 
 /// A race in the kernel, which may fault a device.

@@ -11,22 +11,34 @@ mod cube_view_counts_faces;
 mod definition;
 mod gradient_overwrites_lanes;
 mod level_misplaces_layers;
+mod list_ends_at_tail;
 mod long_copy_repeats;
 mod mirror_offset_saturates;
 mod missing_view_read_back;
 mod negative_offset_border;
+mod nv12_address_refused;
+mod packed_copy_loses_data;
 mod pitch_not_read_back;
 mod query_not_found;
 mod set;
+mod short_plane_misplaces_texels;
+mod sparse_copy_misplaces_rows;
 mod spill_misplaces_word;
 mod stale_mip_filter;
 mod surface_layer_wraps;
 #[cfg(test)]
 mod tests;
+mod unmapped_block_is_opaque;
 mod unused_axis_border;
 mod view_format_none_refused;
 
-pub use {definition::Culprit, set::Deviations};
+pub use {
+    definition::Culprit,
+    list_ends_at_tail::first_dropped,
+    nv12_address_refused::is_unclamped_nv12,
+    set::Deviations,
+    short_plane_misplaces_texels::{RIGHT_ROW_BYTES, is_short_plane},
+};
 
 use super::hopper::Unit;
 use crate::case::{
@@ -60,10 +72,16 @@ table! {
     CopyIgnoresHeight = "copy-ignores-height" in copy_ignores_height,
     LongCopyRepeats = "long-copy-repeats" in long_copy_repeats,
     LevelMisplacesLayers = "level-misplaces-layers" in level_misplaces_layers,
+    ShortPlaneMisplacesTexels = "short-plane-misplaces-texels" in short_plane_misplaces_texels,
+    PackedCopyLosesData = "packed-copy-loses-data" in packed_copy_loses_data,
+    SparseCopyMisplacesRows = "sparse-copy-misplaces-rows" in sparse_copy_misplaces_rows,
+    ListEndsAtTail = "list-ends-at-tail" in list_ends_at_tail,
+    UnmappedBlockIsOpaque = "unmapped-block-is-opaque" in unmapped_block_is_opaque,
     SurfaceLayerWraps = "surface-layer-wraps" in surface_layer_wraps,
     GradientOverwritesLanes = "gradient-overwrites-lanes" in gradient_overwrites_lanes,
     SpillMisplacesWord = "spill-misplaces-word" in spill_misplaces_word,
     ViewFormatNoneRefused = "view-format-none-refused" in view_format_none_refused,
+    Nv12AddressRefused = "nv12-address-refused" in nv12_address_refused,
     QueryNotFound = "query-not-found" in query_not_found,
     BorderNotReadBack = "border-not-read-back" in border_not_read_back,
     MissingViewReadBack = "missing-view-read-back" in missing_view_read_back,
@@ -73,6 +91,13 @@ table! {
 impl Deviation {
     pub fn summary(self) -> &'static str {
         self.entry().summary
+    }
+
+    fn symptoms(self) -> &'static [Symptom] {
+        match &self.entry().symptom {
+            Symptom::Several(all) => all,
+            one => std::slice::from_ref(one),
+        }
     }
 
     pub fn breaks_a_rule(self) -> bool {
@@ -91,7 +116,8 @@ impl Deviation {
 }
 
 fn symptoms() -> impl Iterator<Item = (Deviation, &'static Symptom)> {
-    Deviation::ALL.iter().map(|&it| (it, &it.entry().symptom))
+    let of_one = |&it: &Deviation| it.symptoms().iter().map(move |symptom| (it, symptom));
+    Deviation::ALL.iter().flat_map(of_one)
 }
 
 fn find(mut fits: impl FnMut(&Symptom) -> bool) -> Option<Deviation> {
@@ -138,10 +164,17 @@ pub fn explains(
 /// The other cases that a case may act as: one for each choice of the deviations that change it,
 /// since a driver may have mended any of them. The fewest come first, each named by its first.
 pub fn rewritten(case: &Case) -> Vec<(Deviation, Case)> {
-    let acts_as = |deviation: Deviation, case: &Case| match deviation.entry().symptom {
-        Symptom::Case(acts_as) => acts_as(case),
-        Symptom::Copy(change) => with_changed_copies(case, change),
-        _ => None,
+    let acts_as = |deviation: Deviation, case: &Case| {
+        let change = |changed: Option<Case>, symptom: &Symptom| {
+            let case = changed.as_ref().unwrap_or(case);
+            let further = match *symptom {
+                Symptom::Case(acts_as) => acts_as(case),
+                Symptom::Copy(change) => with_changed_copies(case, change),
+                _ => None,
+            };
+            further.or(changed)
+        };
+        deviation.symptoms().iter().fold(None, change)
     };
     let all = Deviation::ALL.iter().copied();
     let changing: Deviations = all.filter(|&it| acts_as(it, case).is_some()).collect();
@@ -168,6 +201,16 @@ pub fn copy_ends(mut ends: CopyEnds, mended: Deviations) -> CopyEnds {
 /// The deviation by which a fetch may return any value.
 pub fn strays(source: &Source, instruction: &Instruction, point: &Point) -> Option<Deviation> {
     find(|it| matches!(it, Symptom::Strays(applies) if applies(source, instruction, point)))
+}
+
+/// The deviation by which a fetch from unmapped memory gives other words than zeros, and those.
+pub fn unmapped(source: &Source, instruction: &Instruction) -> Option<(Deviation, [u32; 4])> {
+    symptoms().find_map(|(deviation, symptom)| match symptom {
+        Symptom::Unmapped(words) if instruction.op.samples() => {
+            Some((deviation, words(source, instruction))).filter(|it| it.1 != [0; 4])
+        }
+        _ => None,
+    })
 }
 
 /// The word of a fetch that a deviation may replace with any value, and that deviation.

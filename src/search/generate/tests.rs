@@ -381,39 +381,3 @@ fn the_seed_corpus_has_every_feature_of_valid_cases() {
         "see write_the_seed_corpus"
     );
 }
-
-#[test]
-#[ignore]
-fn temp_dump() {
-    use crate::case::Allocator::*;
-    std::fs::create_dir_all("/tmp/lead/dump").unwrap();
-    let mut counts = std::collections::HashMap::new();
-    for seed in 0..6000 {
-        let mut bytes = random_bytes(seed + 77777);
-        bytes[PLACEMENT.start] = 0xff;
-        if seed % 10 != 0 {
-            bytes[OUTLINE.start] = 0;
-        }
-        let mut case = case(&bytes, Scale::Small);
-        let allocator = case.textures[0].layout.allocator;
-        let n = counts.entry(allocator).or_insert(0);
-        if case.misuse(&Limits::DOCUMENTED).is_none()
-            && *n
-                < match allocator {
-                    Video => 1200,
-                    Tiled => 1500,
-                    Deferred => 300,
-                    _ => 0,
-                }
-            && case.kernel == Kernel::default()
-        {
-            *n += 1;
-            case.launch = Default::default();
-            std::fs::write(
-                format!("/tmp/lead/dump/{allocator}-{seed}.toml"),
-                case.to_toml(),
-            )
-            .unwrap();
-        }
-    }
-}

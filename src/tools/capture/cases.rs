@@ -3,8 +3,8 @@
 use super::log::{Descriptors, Moment, Obstacle, Record, VERSIONS, Version};
 use crate::{
     case::{
-        Allocator, Binding, Case, Fetch, Instruction, Layout, Limits, Op, Pattern, Point, Points,
-        Resource, Texels, Texture, View,
+        Allocator, Binding, Case, Fetch, Instruction, Layout, Limits, Op, Pattern, Placement,
+        Point, Points, Resource, Texels, Texture, View,
     },
     device::cuda::{abi::*, code, decode},
 };
@@ -20,6 +20,13 @@ pub fn layout(given: &Descriptors) -> Result<Layout, String> {
             let mut layout = decode::array(array, levels);
             if let Some(level) = layout.as_mut().filter(|_| is_one_of_several_levels(given)) {
                 level.allocator = Allocator::MipLevel;
+            }
+            if let Some((plane, video)) = layout
+                .as_mut()
+                .zip(decode::video_format(given.whole_format))
+            {
+                plane.allocator = Allocator::Video;
+                plane.placement = Placement::plane(video, given.plane);
             }
             (layout, array.format, array.channels)
         }
@@ -127,7 +134,7 @@ pub fn without_texels(given: &Descriptors) -> Result<Case, String> {
     let mut case = decoded(given)?;
     let layout = &mut case.textures[0].layout;
     if !layout.suits_allocator() {
-        layout.allocator = Allocator::Plain;
+        *layout = layout.allocated_by(Allocator::Plain);
     }
     case.validate().map_err(|invalid| invalid.cause)?;
     Ok(case)

@@ -136,6 +136,8 @@ pub enum Effect<'a> {
     UnseenOrder,
     /// It may also have written any memory, or have let something else do so.
     UnseenWrites,
+    /// The entries of a list that mapped or unmapped arrays.
+    ArraysMapped(&'a [u8]),
 }
 
 fn text(bytes: &[u8]) -> &str {
@@ -184,6 +186,7 @@ fn effect<'a>(entry: &Entry, details: &'a [u8], given: Option<&'a Descriptors>) 
         26 => EventDone(first),
         27 => UnseenOrder,
         28 => UnseenWrites,
+        29 => ArraysMapped(details),
         _ => return None,
     })
 }

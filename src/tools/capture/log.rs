@@ -47,7 +47,8 @@ plain!(
     TextureDesc,
     ViewDesc,
     Copy3d,
-    BatchCopy
+    BatchCopy,
+    MapInfo
 );
 
 #[repr(C)]
@@ -135,6 +136,9 @@ pub struct Descriptors {
     pub is_level: u32,
     /// Whether the array is sparse or mapped later, or is a part of such an array.
     pub is_unbacked: u32,
+    /// The format of the array that it is a part of, or 0, and which plane of a video array it is.
+    pub whole_format: u32,
+    pub plane: u32,
 }
 
 /// One state of a texture's texels, which are in a file beside the log.

@@ -11,14 +11,6 @@ impl Faults {
         self.has(Fault::IgnoredUnmap) && entry.unmap
     }
 
-    /// Whether what an entry maps will read as zeros, whatever is written there.
-    pub fn loses(self, entry: MapEntry, follows_tiles: bool) -> bool {
-        self.has(Fault::TailAfterTiles)
-            && follows_tiles
-            && entry.subresource.is_tail()
-            && !entry.unmap
-    }
-
     /// How many copies of a batch are made.
     pub fn batched_copies(self, count: usize) -> usize {
         count - usize::from(self.has(Fault::ShortBatch) && count > 1)

@@ -35,7 +35,6 @@ faults! {
     OverlappingPlanes = "overlapping-planes": "a copy into a later plane of a video array zeroes the last row of the plane before it",
     PackedLastRow = "packed-last-row": "a copy of several rows into a packed video array leaves out the last row",
     OverlappingPool = "overlapping-pool": "a copy into a deferred array zeroes the last row of the one that ends where it starts in their pool",
-    TailAfterTiles = "tail-after-tiles": "a mip tail reads zeros if the list that maps it has mapped tiles before it",
     IgnoredUnmap = "ignored-unmap": "the tiles and tails of a sparse array stay mapped when they are unmapped",
     BlankDeepLevel = "blank-deep-level": "a texture over level 2 of a mipmapped array, or a later one, reads zeros",
     StaleGraph = "stale-graph": "a graph that is launched again sees the arrays as they were at its first launch",

@@ -5,7 +5,7 @@ use super::{
     text::{self, list},
 };
 use crate::{
-    case::Float,
+    case::{Float, NOT_RESIDENT},
     device::{
         cuda::{
             call::{Argument, Struct, Value},
@@ -44,6 +44,11 @@ impl Listing<'_> {
             .filter(|it| !it.is_empty())
         {
             self.note(format!("The kernel has: {instructions}"));
+            if instructions.contains("|%resident") {
+                self.note(format!(
+                    "Where that predicate is false, it XORs the first word that it keeps with {NOT_RESIDENT}"
+                ));
+            }
         }
     }
 

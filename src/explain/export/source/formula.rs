@@ -35,11 +35,11 @@ impl Listing<'_> {
 
     pub fn assume(&mut self, assumption: &Assumption) {
         let members = assumption.members.iter();
-        let differs = members.map(|it| format!("{} != $", self.member(assumption.got, Some(it.0))));
-        let differs = differs.collect::<Vec<_>>().join(" || ");
+        let holds = members.map(|it| format!("{} == $", self.member(assumption.got, Some(it.0))));
+        let holds = holds.collect::<Vec<_>>().join(" && ");
         let template = match self.guard() {
-            Some(flag) => format!("{flag} |= {differs};"),
-            None => format!("ASSUME(!({differs}));"),
+            Some(flag) => format!("{flag} |= !({holds});"),
+            None => format!("ASSUME({holds});"),
         };
         let values = assumption.members.iter().map(|it| it.1.offset.to_string());
         self.put(template, values);

@@ -14,6 +14,8 @@ struct launch_config {
   void *stream;
 };
 
+enum { MAP_ENTRY_BYTES = 96 };
+
 #define OK(statement) if (!result) statement
 // Stream 0 is the call's default stream, which is the thread's own in the _ptsz functions.
 #define IN(given) call->stream = (given) ? (given) : call->stream; call->timing = is_captured(call->stream) ? IN_GRAPH : QUEUED
@@ -88,6 +90,8 @@ enum { ANY_VERSION = 0 };
     IN(s), note_batch(call, all, n))                                                                         \
   X(cuMemcpy3DBatchAsync, , 12080, (size_t n, const char *all, size_t *failed, uint64_t flags, void *s),     \
     (n, all, failed, flags, s), IN(s), note_batch(call, all, n))                                             \
+  X(cuMemMapArrayAsync, , 11010, (const char *list, unsigned n, void *s), (list, n, s), ,                    \
+    OK(NOTE_WITH(list, (size_t)n * MAP_ENTRY_BYTES, ARRAYS_MAPPED)))                                         \
   WRITES(X, cuMemcpyBatchAsync, _v2) WRITES(X, cuMemcpyBatchAsync, ) WRITES(X, cuMemBatchDecompressAsync, )  \
   WRITES(X, cuMemcpyWithAttributesAsync, ) WRITES(X, cuMemcpy3DWithAttributesAsync, )                        \
   X(cuLaunchKernel, , 4000, (handle f, GRID, void *s, void **p, void **extra),                               \
@@ -173,7 +177,7 @@ enum { ANY_VERSION = 0 };
   X(cuMipmappedArrayGetLevel, , 5000, (handle *a, handle whole, unsigned level), (a, whole, level), ,        \
     OK(part_given(*a, 1, whole, 1)); NOTE(PART_GIVEN, result ? 0 : *a, whole, 1, level))                     \
   X(cuArrayGetPlane, , 11020, (handle *a, handle whole, unsigned plane), (a, whole, plane), ,                \
-    OK(part_given(*a, 1, whole, 0)); NOTE(PART_GIVEN, result ? 0 : *a, whole, 0, plane))                     \
+    OK(plane_given(*a, whole, plane)); NOTE(PART_GIVEN, result ? 0 : *a, whole, 0, plane))                   \
   DESTROYS_ARRAY(X, cuArrayDestroy) DESTROYS_ARRAY(X, cuMipmappedArrayDestroy)                               \
   X(cuGraphicsSubResourceGetMappedArray, , 3000, (handle *a, handle r, unsigned layer, unsigned level), (a, r, layer, level), , \
     MAPPED(*a, 1, r))                                                                                        \

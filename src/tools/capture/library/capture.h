@@ -99,10 +99,12 @@ struct origin {
   // An array or a pointer, then what it is a part of, and so on. Releasing any of them ends it.
   handle owners[OWNERS];
   int is_known, is_level, is_unbacked;
+  uint32_t whole_format, plane;
 };
 void owners_after_fork(void);
 void array_made(const struct call *, const handle *array, struct array shape, int is_mipmapped, unsigned levels);
 void part_given(handle part, size_t bytes, handle whole, int is_level);
+void plane_given(handle part, handle whole, unsigned plane);
 void forget_part(handle part);
 struct origin origin_of(handle array_or_pointer);
 

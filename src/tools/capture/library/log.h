@@ -51,7 +51,7 @@ struct descriptors {
   struct sampler sampler;
   struct view view;
   struct array array;
-  uint32_t levels, has_view, is_reference, refusal, is_level, is_unbacked;
+  uint32_t levels, has_view, is_reference, refusal, is_level, is_unbacked, whole_format, plane;
 };
 
 struct version {
@@ -70,7 +70,7 @@ enum kind {
   STARTED = 1, ALLOCATED, FREED, ARRAY_MADE, PART_GIVEN, ARRAY_DESTROYED, TEXTURE_MADE, BOUND, SURFACE_MADE,
   OBJECT_DESTROYED, NOT_RELEASED, CONTEXT_ENDED, SETTING_REFUSED, READ_BACK, COPIED, BATCH_COPIED, FILLED,
   MODULE_LOADED, FUNCTION_SOUGHT, LAUNCHED, TEXELS_SAVED, STREAM_MADE, EVENT_RECORDED, EVENT_AWAITED, STREAM_DONE,
-  EVENT_DONE, UNSEEN_ORDER, UNSEEN_WRITES
+  EVENT_DONE, UNSEEN_ORDER, UNSEEN_WRITES, ARRAYS_MAPPED
 };
 enum timing { AT_ONCE, QUEUED, IN_GRAPH };
 

@@ -10,6 +10,8 @@ enum { SPARSE = 0x40, DEFERRED_MAPPING = 0x80 };
 struct part {
   handle start, end, whole;
   int is_level, is_unbacked;
+  // The format of an array that was created whole, and the number of a plane.
+  uint32_t format, plane;
 };
 
 static pthread_mutex_t parts_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -43,12 +45,16 @@ static void replace_range(handle start, size_t bytes, const struct part *new) {
 void array_made(const struct call *call, const handle *array, struct array shape, int is_mipmapped, unsigned levels) {
   handle made = call->result ? 0 : *array;
   int is_unbacked = !!(shape.flags & (SPARSE | DEFERRED_MAPPING));
-  if (made) replace_range(made, 1, &(struct part){made, made + 1, 0, 0, is_unbacked});
+  if (made) replace_range(made, 1, &(struct part){made, made + 1, 0, 0, is_unbacked, shape.format, 0});
   NOTE_WITH(&shape, sizeof shape, ARRAY_MADE, made, (uint64_t)is_mipmapped, levels);
 }
 
 void part_given(handle part, size_t bytes, handle whole, int is_level) {
-  if (bytes && part != whole) replace_range(part, bytes, &(struct part){part, part + bytes, whole, is_level, 0});
+  if (bytes && part != whole) replace_range(part, bytes, &(struct part){part, part + bytes, whole, is_level, 0, 0, 0});
+}
+
+void plane_given(handle part, handle whole, unsigned plane) {
+  if (part != whole) replace_range(part, 1, &(struct part){part, part + 1, whole, 0, 0, 0, plane});
 }
 
 void forget_part(handle part) { replace_range(part, 1, NULL); }
@@ -59,8 +65,10 @@ struct origin origin_of(handle array_or_pointer) {
   const struct part *part = find(array_or_pointer, 1);
   origin.is_known = part != NULL;
   origin.is_level = part && part->is_level;
+  origin.plane = part ? part->plane : 0;
   for (int depth = 1; part && depth < OWNERS; depth++) {
     origin.is_unbacked |= part->is_unbacked;
+    if (depth == 2) origin.whole_format = part->format;
     origin.owners[depth] = part->whole;
     part = part->whole ? find(part->whole, 1) : NULL;
   }

@@ -56,6 +56,7 @@ static struct origin describe(struct descriptors *given, const struct resource *
   if (to->kind >= LINEAR || !to->handle || (given->refusal && !origin.is_known)) return origin;
   if (!origin.is_known) origin.owners[1] = UNKNOWN_OWNER;
   given->is_level = (uint32_t)origin.is_level, given->is_unbacked = (uint32_t)origin.is_unbacked;
+  given->whole_format = origin.whole_format, given->plane = origin.plane;
   handle array = to->handle, level;
   handle mipmap = to->kind == MIPMAPPED ? array : origin.is_level ? origin.owners[1] : 0;
   while (mipmap && given->levels < 32 && !CALL(cuMipmappedArrayGetLevel, &level, mipmap, given->levels))

@@ -7,7 +7,7 @@ use super::{
     refusals::{self, Broken},
 };
 use crate::{
-    case::{Format, Resource},
+    case::{Allocator, Format, Layout, Resource},
     device::cuda::{abi::*, code, decode},
     tools::capture::{
         cases,
@@ -50,7 +50,12 @@ impl Process {
                 whole,
                 is_level,
                 number,
-            } => self.part_given(call, part, whole, is_level.then_some(number)),
+            } => match self.plane_of(whole, number).filter(|_| part != 0) {
+                Some(plane) => {
+                    (self.memories).add(part, Some(plane), plane.bytes(), false, self.launches)
+                }
+                None => self.part_given(call, part, whole, is_level.then_some(number)),
+            },
             Effect::ArrayDestroyed(array) => {
                 self.order.all_done();
                 self.memories
@@ -116,6 +121,7 @@ impl Process {
             Effect::EventDone(event) => self.order.event_done(event),
             Effect::UnseenOrder => self.order.all_done(),
             Effect::UnseenWrites => self.unseen_writes(),
+            Effect::ArraysMapped(list) => self.problems.extend(deviations::of_mapping(call, list)),
         }
     }
 
@@ -167,7 +173,11 @@ impl Process {
             );
         }
         let is_private = shape.flags & !PRIVATE_ARRAY_FLAGS == 0;
-        match decode::array(shape, levels) {
+        let as_made = |layout: Layout| match shape.flags & CUDA_ARRAY3D_SPARSE {
+            0 => layout,
+            _ => layout.allocated_by(Allocator::Tiled),
+        };
+        match decode::video(shape).or(decode::array(shape, levels).map(as_made)) {
             Some(layout) => self.memories.add(
                 array,
                 Some(layout),
@@ -177,6 +187,11 @@ impl Process {
             ),
             None => self.memories.name(array, None),
         }
+    }
+
+    fn plane_of(&self, whole: u64, number: u32) -> Option<Layout> {
+        let first = self.memories.live_array(whole)?.layout()?;
+        (number < first.video()?.planes()).then(|| first.part(number))
     }
 
     fn part_given(&mut self, call: &Call, part: u64, whole: u64, level: Option<u32>) {

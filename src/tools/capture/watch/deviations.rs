@@ -9,7 +9,7 @@ use crate::{
         Mask, Named, Op, Pattern, Point, Points, Query, Readback, Resource, Sampler, Shape,
         Texture,
     },
-    device::cuda::{abi::*, encode},
+    device::cuda::{abi::*, decode, encode},
     explain::diagnose::spell,
     model::{
         deviation::{self, Deviation, Deviations},
@@ -100,7 +100,7 @@ fn matters(given: &CopyEnds, taken: &CopyEnds, copy: &Copy3d) -> bool {
             .collect();
         taken.repeat.apply(0, rows.clone()) != rows
     };
-    ends.into_iter().any(is_moved) || (taken.repeat.period > 0 && is_repeated())
+    taken.strays || ends.into_iter().any(is_moved) || (taken.repeat.period > 0 && is_repeated())
 }
 
 pub fn of_copy(call: &Call, copy: &Copy3d, places: [Option<&Place>; 2]) -> Vec<Problem> {
@@ -118,6 +118,9 @@ pub fn of_copy(call: &Call, copy: &Copy3d, places: [Option<&Place>; 2]) -> Vec<P
     let changes = |deviation: Deviation, is_unknown_on_host: bool| {
         let [from, to] = sides.map(|(side, place)| CopyEnd {
             array: place.and_then(Place::layout),
+            region: (place
+                .and_then(|it| Some(decode::copied(side, copy, &it.layout()?, it.level))))
+            .unwrap_or_default(),
             on_host: side.memory == MEMORY_HOST || (place.is_none() && is_unknown_on_host),
             x_bytes: side.x_bytes,
             start: side.device as usize % 512 + side.start(),
@@ -129,6 +132,7 @@ pub fn of_copy(call: &Call, copy: &Copy3d, places: [Option<&Place>; 2]) -> Vec<P
             to,
             row_bytes: copy.row_bytes,
             repeat: Default::default(),
+            strays: false,
         };
         let others = Deviation::ALL.iter().copied().filter(|&it| it != deviation);
         matters(&given, &deviation::copy_ends(given, others.collect()), copy)
@@ -146,6 +150,19 @@ pub fn of_copy(call: &Call, copy: &Copy3d, places: [Option<&Place>; 2]) -> Vec<P
     };
     all.map(|&deviation| predicted(deviation, call.name, &what()))
         .collect()
+}
+
+/// `entries` is the list of a `cuMemMapArrayAsync`.
+pub fn of_mapping(call: &Call, entries: &[u8]) -> Option<Problem> {
+    let entries = entries
+        .chunks_exact(size_of::<MapInfo>())
+        .filter_map(MapInfo::from_bytes);
+    let tails = entries.map(|it| it.subresource_kind == SUBRESOURCE_TAIL);
+    let what = format!(
+        "a list whose first tail is entry {}",
+        deviation::first_dropped(tails)?
+    );
+    Some(predicted(Deviation::ListEndsAtTail, call.name, &what))
 }
 
 /// `case` has the texture or the instruction that the call was refused for.

@@ -184,8 +184,8 @@ fn boxed(start: usize, pitch: usize, height: usize, side: &CopySide, copy: &Copy
     }
 }
 
-/// Only memory that the process made itself. Nothing is claimed about any other, such as mapped
-/// arrays, planes, and managed or host memory.
+/// Only memory that the process made itself. Nothing is claimed about any other, such as the
+/// arrays of another API, and managed or host memory.
 #[derive(Default)]
 pub struct Memories {
     /// An array that was destroyed stays until its handle is used again.
