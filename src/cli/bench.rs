@@ -24,7 +24,7 @@ pub struct Arguments {
     /// Also measure this build of the target, which has the address sanitizer
     #[arg(long, value_name = "PATH", requires = "fuzz_target")]
     sanitized_target: Option<PathBuf>,
-    /// Compare the campaign on the baseline case with that of this other texfuzz program
+    /// Compare the campaigns on the baseline case and the default mix with those of this other texfuzz program
     #[arg(long, value_name = "PATH")]
     against: Option<PathBuf>,
     /// The inputs that the target starts from, which are only read

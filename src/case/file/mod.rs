@@ -8,6 +8,8 @@ mod data_files;
 mod exported;
 mod form;
 mod mapping;
+#[cfg(test)]
+mod mapping_tests;
 mod names;
 mod read;
 mod read_observed;

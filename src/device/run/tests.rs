@@ -73,6 +73,11 @@ fn cases_free_all_that_they_make_whichever_call_is_refused() {
         "cuMemMap=2",
         "cuMemSetAccess=1",
         "cuMipmappedArrayGetLevel=1",
+        "cuArrayGetPlane=1",
+        "cuArrayGetMemoryRequirements=1",
+        "cuArrayGetSparseProperties=1",
+        "cuMemCreate=2",
+        "cuMemMapArrayAsync=1",
         "cuMemHostGetDevicePointer=1+1",
     ] {
         let mut runner = simulator(faults);

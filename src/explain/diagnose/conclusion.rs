@@ -118,7 +118,7 @@ impl Diagnosis<'_> {
         };
         self.finding.wrong_words.first().is_some_and(|wrong| {
             let steps = &self.subject.case.steps;
-            matches!(steps[wrong.step], Step::Copy { .. })
+            matches!(steps[wrong.step], Step::Copy { .. } | Step::Read { .. })
                 && !steps[..wrong.step].iter().any(by_kernel)
         })
     }

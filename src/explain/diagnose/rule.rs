@@ -2,8 +2,8 @@
 
 use super::Subject;
 use crate::{
-    case::{Binding, Failure, Filter, Op, Source, State},
-    model::{LaunchModel, documented},
+    case::{Allocator, Binding, Failure, Filter, Op, Source, State},
+    model::{LaunchModel, Residency, documented},
 };
 use serde::Serialize;
 use std::fmt;
@@ -69,7 +69,18 @@ impl Rule {
         if subject.minimized && fetch.textures.len() > 1 {
             return Some(Self::new("PTX-15"));
         }
-        Some(Self::new(hint.unwrap_or(of_fetch(instruction.op, &source))))
+        // A minimized case keeps a plane, a pool or the predicate only if the failure needs it.
+        let of_memory = match source.layout.allocator {
+            _ if model.first_residency(first.slot) == Residency::Unmapped => Some("MAP-3"),
+            _ if !subject.minimized => None,
+            _ if fetch.form.residency => Some("MAP-3"),
+            Allocator::Video => Some("VID-1"),
+            Allocator::Deferred => Some("MAP-1"),
+            Allocator::Tiled => Some("MAP-2"),
+            _ => None,
+        };
+        let rule = of_memory.or(hint);
+        Some(Self::new(rule.unwrap_or(of_fetch(instruction.op, &source))))
     }
 }
 

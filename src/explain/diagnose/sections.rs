@@ -64,6 +64,7 @@ impl Explanation {
             )),
         ];
         blocks.extend(worked.arithmetic.clone().map(Block::Text));
+        blocks.extend(worked.residency.clone().map(Block::Text));
         let taps = worked.taps.iter().take(TAPS_SHOWN);
         let taps = taps.map(|tap| {
             let weight = format!("{}/256", tap.weight);

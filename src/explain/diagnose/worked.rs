@@ -6,9 +6,9 @@ use super::{
     textbook,
 };
 use crate::{
-    case::{Instruction, Op, Point, Shape, Source, State},
+    case::{Instruction, NOT_RESIDENT, Op, Point, Shape, Source, State},
     model::{
-        LaunchModel,
+        LaunchModel, Residency,
         hopper::{Tap, Unit},
     },
     text::only_if,
@@ -29,6 +29,9 @@ pub struct Worked {
     pub words: Vec<WordRow>,
     /// What the kernel does between the fetch and the result.
     pub arithmetic: Option<String>,
+    /// What it means that the fetch reads where a sparse array is not mapped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub residency: Option<String>,
     #[serde(skip)]
     pub instruction: Instruction,
     #[serde(skip)]
@@ -124,8 +127,10 @@ fn work_slot(
     let (source, instruction, point) = model.first_fetch(slot);
     let (number, shape) = (Number::of(case, fetch), source.layout.shape);
     let is_skipped = fetch.skips(read.point);
+    let residency = model.first_residency(slot);
     let is_sound = case.kernel.arithmetic.is_none()
         && !is_skipped
+        && residency == Residency::Mapped
         && instruction.op != Op::Load
         && case.misuse(&subject.oracle.limits).is_none();
     let textbook = is_sound
@@ -170,7 +175,7 @@ fn work_slot(
         .map_or(fetch.used as usize, |_| model.schedule.width());
     // A plain load's texel is found as an index fetch's is.
     let mut taps = Unit::new(source, instruction).footprint(&point);
-    taps.retain(|_| !is_skipped);
+    taps.retain(|_| !is_skipped && residency != Residency::Unmapped);
     // A 1D array is fetched as a 2D one, and then its taps can leave its only row.
     let index_axes = shape.axes().max(
         1 + usize::from(
@@ -189,8 +194,21 @@ fn work_slot(
             let fetches = spell::count(model.schedule.fetches_per_slot(), "fetched value");
             format!("The result is the kernel's {} arithmetic on {fetches}; the taps are the first one's.", math.precision)
         }),
+        residency: describe_residency(residency),
         instruction,
         point,
+    }
+}
+
+fn describe_residency(residency: Residency) -> Option<String> {
+    match residency {
+        Residency::Mapped => None,
+        Residency::Unmapped => Some(format!(
+            "Its texels are not mapped, so it must give zeros and a false residency predicate. The kernel shows a false predicate by flipping the bits {NOT_RESIDENT:#x} of the first word that it uses."
+        )),
+        Residency::Open => Some(
+            "Only some of the texels near it are mapped, so the documents leave its words and its residency predicate open.".into(),
+        ),
     }
 }
 

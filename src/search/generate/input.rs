@@ -33,7 +33,7 @@ pub(super) const INSTRUCTION: Range<usize> = after(OUTLINE, 8);
 const FIRST_TEXTURE: Range<usize> = after(INSTRUCTION, TEXTURE_LENGTH);
 pub(super) const FIRST_POINTS: Range<usize> = after(FIRST_TEXTURE, points::LENGTH);
 pub(super) const LAUNCH: Range<usize> = after(FIRST_POINTS, 8);
-/// The bytes that alone decide the PTX of a shaped kernel. Plain cases ignore them.
+/// The bytes that alone decide the PTX of a shaped kernel, but for a residency predicate. Plain cases ignore them.
 pub const KERNEL_BYTES: Range<usize> = after(LAUNCH, kernel::LENGTH);
 pub(super) const STEPS: Range<usize> = after(KERNEL_BYTES, steps::LENGTH);
 const MORE_TEXTURES: Range<usize> = after(STEPS, (MAX_TEXTURES - 1) * TEXTURE_LENGTH);
@@ -43,7 +43,7 @@ pub const SWARM_BYTES: Range<usize> = after(MORE_POINTS, swarm::LENGTH);
 pub(super) const SURFACES: Range<usize> = after(SWARM_BYTES, surface::LENGTH);
 pub(super) const COPIES: Range<usize> = after(SURFACES, copy::LENGTH);
 /// The first texture's allocator if it is one of the rare ones, and a seed for the steps that go with that.
-pub(super) const PLACEMENT: Range<usize> = after(COPIES, placement::LENGTH);
+const PLACEMENT: Range<usize> = after(COPIES, placement::LENGTH);
 const PARTS: Range<usize> = after(PLACEMENT, 6);
 
 /// Plain cases of one texture that agree in these bytes and the swarm's mostly have the same layout and texels.

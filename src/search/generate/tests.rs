@@ -181,9 +181,10 @@ fn sharing(section: Range<usize>, seed: u64) -> impl Iterator<Item = [u8; INPUT_
 fn kernel_bytes_alone_decide_a_shaped_kernel() {
     let code = |case: Case| {
         let mut program = crate::device::kernel::Program::new(&case, Binding::Object);
-        // How a loaded texel divides into channels is the texture's to say.
+        // How a loaded texel divides into channels is the texture's to say, and whether it may be unmapped.
         for site in &mut program.sites {
             site.loaded = (1, site.loaded.0 as usize * site.loaded.1);
+            site.residency = false;
         }
         program
     };
@@ -215,7 +216,7 @@ fn storage_bytes_alone_decide_a_plain_texture() {
             bytes[SWARM_BYTES].copy_from_slice(&random_bytes(seed)[SWARM_BYTES]);
             bytes[OUTLINE.start] = 0;
             // These may add the surface flag, or choose another allocator.
-            bytes[SURFACES.start..COPIES.end].fill(0);
+            bytes[SURFACES.start..].fill(0);
             case(&bytes, Scale::Small)
         });
         let single = cases.filter(|case| case.textures.len() == 1);

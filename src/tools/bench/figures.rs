@@ -68,13 +68,25 @@ impl Bench<'_> {
         let baseline = baseline.cases as f64 / seconds;
         cases(BASELINE_CAMPAIGN, baseline);
         let scratch = || Scratch::new(&self.settings, self.out);
-        if let Some(program) = self.against {
-            let other = Some(("other release", scratch()?.released(program, self.time)?));
-            self.figure("  the same", baseline, "cases/s", other);
-        }
+        let released = self
+            .against
+            .map(|program| scratch()?.released(program, self.time));
+        let released = released.transpose()?;
+        let beside_release = |rate, which: usize| {
+            if let Some(other) = released {
+                self.figure(
+                    "  the same",
+                    rate,
+                    "cases/s",
+                    Some(("other release", other[which])),
+                );
+            }
+        };
+        beside_release(baseline, 0);
         let (mix, seconds, halves) = self.campaign(Workload::Mixed, self.time)?;
         let percent = mix.cases as f64 / 100.0;
-        cases("campaign, default mix", mix.cases as f64 / seconds);
+        cases(MIXED_CAMPAIGN, mix.cases as f64 / seconds);
+        beside_release(mix.cases as f64 / seconds, 1);
         let part =
             |what, count: u64, of: f64, unit| self.figure(what, count as f64 / of, unit, None);
         let (fetches, referenced) = (mix.fetches().total(), mix.through_references);

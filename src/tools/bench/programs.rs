@@ -13,6 +13,7 @@ use std::{
 use tempfile::TempDir;
 
 pub const BASELINE_CAMPAIGN: &str = "campaign, baseline case";
+pub const MIXED_CAMPAIGN: &str = "campaign, default mix";
 
 /// Runs programs with a kernel cache of their own, which starts empty.
 pub struct Scratch<'a> {
@@ -81,9 +82,9 @@ impl<'a> Scratch<'a> {
         Self::output(command).map(|_| start.elapsed().as_secs_f64())
     }
 
-    /// Cases a second in another release's campaign on the baseline case. Its benchmark is ended
-    /// once it has given that figure.
-    pub fn released(&self, program: &Path, time: Duration) -> Measured<f64> {
+    /// Cases a second in another release's campaigns, on the baseline case and on the default mix. Its
+    /// benchmark is ended once it has given those figures.
+    pub fn released(&self, program: &Path, time: Duration) -> Measured<[f64; 2]> {
         let mut command = self.command(&path::absolute(program)?);
         command.args(["bench", "--seconds", &time.as_secs_f64().to_string()]);
         let mut child = command.stdout(Stdio::piped()).spawn()?;
@@ -92,11 +93,12 @@ impl<'a> Scratch<'a> {
             .into_iter()
             .flatten()
             .map_while(|line| serde_json::from_str::<Value>(&line.ok()?).ok());
-        let figure = figures.find(|figure| figure["what"] == BASELINE_CAMPAIGN);
+        let rates = [BASELINE_CAMPAIGN, MIXED_CAMPAIGN]
+            .map(|what| figures.find(|figure| figure["what"] == what)?["value"].as_f64());
         child.kill().and_then(|()| child.wait())?;
-        let missing = || format!("{} did not measure the baseline case", program.display()).into();
-        figure
-            .and_then(|it| it["value"].as_f64())
-            .ok_or_else(missing)
+        match rates {
+            [Some(baseline), Some(mix)] => Ok([baseline, mix]),
+            _ => Err(format!("{} did not measure its campaigns", program.display()).into()),
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! Runs the built-in suite on a driver, and groups its failures by cause.
 
+mod arrays;
 mod baseline;
 mod causes;
 mod copies;

@@ -1,6 +1,6 @@
 //! The built-in cases: the same on every run of one version.
 
-use super::{copies, large, pairs, surfaces};
+use super::{arrays, copies, large, pairs, surfaces};
 use crate::case::{Binding, Case, CaseFile, Features, Limits, Op, Points, features};
 use crate::random::Random;
 use crate::search::generate::{self, INPUT_BYTES, Scale};
@@ -27,6 +27,7 @@ pub fn entries() -> Vec<SuiteCase> {
         .into_iter()
         .chain(surfaces::cases())
         .chain(copies::cases())
+        .chain(arrays::cases())
         .chain(large::cases());
     let mut seen = HashSet::new();
     let mut entries = Vec::new();

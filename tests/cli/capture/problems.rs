@@ -292,7 +292,9 @@ fn cuda_h_each_deviation_that_the_calls_reveal_is_named_in_its_own_program() {
         "gradient-overwrites-lanes",
         "mirror-offset-saturates",
         "negative-offset-border",
+        "spill-misplaces-word",
         "surface-layer-wraps",
+        "unmapped-block-is-opaque",
     ];
     let folder = Folder::new();
     let mut named = 0;
@@ -313,7 +315,7 @@ fn cuda_h_each_deviation_that_the_calls_reveal_is_named_in_its_own_program() {
             named += 1;
         }
     }
-    assert!(named >= 8);
+    assert!(named >= 15);
 }
 
 #[test]

@@ -301,3 +301,54 @@ fn sticky_error() {
     ];
     assert_fault("sticky-error", Kind::Error, case, &cures);
 }
+
+#[test]
+fn faults_of_arrays_that_share_an_allocation() {
+    let steps = "step = [{ do = 'fill-neighbours' }, { do = 'read', neighbours = true }]";
+    let array = |keys: &str| {
+        format!(
+            "texture = {{ resource = 'array', format = 'u8', extent = [4, 4], {keys}, pattern = 'ramp' }}\n"
+        )
+    };
+    let cure = [(
+        "{ do = 'fill-neighbours' }, { do = 'read', neighbours = true }",
+        "{ do = 'read' }",
+    )];
+    for (fault, keys) in [
+        ("overlapping-planes", "video = 'nv12'"),
+        ("overlapping-pool", "allocator = 'deferred', parts = 2"),
+    ] {
+        assert_fault(fault, Kind::WrongValue, &(array(keys) + steps), &cure);
+    }
+    let level = array("allocator = 'mip-level', part = 2") + "fetch = { at = [[0.5, 0.5]] }";
+    assert_fault(
+        "blank-deep-level",
+        Kind::WrongValue,
+        &level,
+        &[("part = 2", "part = 1")],
+    );
+    let packed = array("channels = 2, video = 'yuy2'") + "step = [{ do = 'read' }]";
+    assert_fault(
+        "packed-last-row",
+        Kind::WrongValue,
+        &packed,
+        &[(", video = 'yuy2'", "")],
+    );
+}
+
+#[test]
+fn faults_of_lists() {
+    let sparse = "texture = { resource = 'array', format = 'f32', extent = [256, 128], allocator = 'tiled', pattern = 'ramp' }
+        fetch = { residency = true, at = [[200.5, 64.5]] }
+        step = [{ do = 'map' }, { do = 'map', entries = [{ unmap = true, origin = [1, 0] }] }, { do = 'fetch' }]";
+    let cures = [("200.5", "50.5"), ("unmap = true, ", "")];
+    assert_fault("ignored-unmap", Kind::WrongValue, sparse, &cures);
+    let copy = "do = 'copy', route = 'batch', asynchronous = true, direction = 'out', origin = [0, 0, 0], size = [2, 2, 1], peer.memory = 'device'";
+    let batch = format!("{ARRAY}step = [{{ {copy} }}, {{ {copy}, joined = true }}]");
+    assert_fault(
+        "short-batch",
+        Kind::WrongValue,
+        &batch,
+        &[(", joined = true", "")],
+    );
+}

@@ -238,3 +238,26 @@ fn a_failure_that_comes_and_goes_without_a_pattern_is_not_blamed_on_anyone() {
         &["Not known: the same fetch gives different results"],
     );
 }
+
+#[test]
+fn a_tile_that_stays_mapped_and_a_plane_that_is_overwritten_name_their_rules() {
+    let sparse = "version = 1
+        texture = { resource = 'array', format = 'f32', extent = [8, 8], allocator = 'tiled', pattern = 'ramp' }
+        fetch = { residency = true, at = [[4.5, 4.5]] }
+        step = [{ do = 'map' }, { do = 'map', entries = [{ unmap = true, tail = true }] }, { do = 'fetch' }]";
+    assert_says(
+        &explained("ignored-unmap", &sparse.parse().unwrap()),
+        &[
+            "finding (wrong-value)",
+            "Its texels are not mapped",
+            "MAP-3",
+        ],
+    );
+    let video = "version = 1
+        texture = { resource = 'array', format = 'u8', extent = [4, 4], video = 'nv12', pattern = 'ramp' }
+        step = [{ do = 'fill-neighbours' }, { do = 'read' }]";
+    assert_says(
+        &explained("overlapping-planes", &video.parse().unwrap()),
+        &["Likely driver", "element (0, 3, 0)", "VID-1"],
+    );
+}

@@ -1,3 +1,4 @@
+mod arrays;
 mod copies;
 mod mended;
 mod rebinds;
@@ -73,7 +74,15 @@ fn each_deviation_has_a_case_from_hardware_and_a_section_in_the_manual() {
 
 #[test]
 fn another_value_under_the_same_conditions_is_a_finding() {
-    for &deviation in Deviation::ALL {
+    // These reach memory whose contents nothing tells, so only their conditions can be narrow.
+    let without_one_value = [
+        Deviation::ShortPlaneMisplacesTexels,
+        Deviation::PackedCopyLosesData,
+        Deviation::SparseCopyMisplacesRows,
+        Deviation::ListEndsAtTail,
+    ];
+    let all = Deviation::ALL.iter();
+    for &deviation in all.filter(|it| !without_one_value.contains(it)) {
         let unaltered = verdict_after(deviation, |_, _| ());
         assert_eq!(unaltered.finding(), None, "{deviation}");
         let verdict = verdict_after(deviation, |_, observation| {
@@ -119,7 +128,31 @@ fn a_guard_keeps_a_3d_gradient_fetch_off_hopper_as_a_divergent_branch_does() {
 #[test]
 fn the_same_value_without_the_conditions_is_a_finding() {
     type Alteration = fn(&mut Case);
-    let alterations: [(Deviation, Alteration); 13] = [
+    let alterations: [(Deviation, Alteration); 20] = [
+        (Deviation::ShortPlaneMisplacesTexels, |case| {
+            case.textures[0].layout.extent[1] = 18
+        }),
+        (Deviation::PackedCopyLosesData, |case| {
+            let layout = &mut case.textures[0].layout;
+            *layout = layout.allocated_by(Default::default())
+        }),
+        (Deviation::SparseCopyMisplacesRows, |case| {
+            case.textures[0].layout.extent[0] = 256
+        }),
+        (Deviation::ListEndsAtTail, |case| {
+            if let crate::case::Step::Map { entries, .. } = &mut case.steps[0] {
+                entries.reverse();
+            }
+        }),
+        (Deviation::UnmappedBlockIsOpaque, |case| {
+            case.textures[0].layout.format = crate::case::Format::Bc3
+        }),
+        (Deviation::Nv12AddressRefused, |case| {
+            case.textures[0].layout.placement.video = crate::case::Video::Nv16
+        }),
+        (Deviation::SpillMisplacesWord, |case| {
+            case.kernel.compile.registers = None
+        }),
         (Deviation::CopyIgnoresHeight, |case| {
             case.textures[0].layout.shape = Shape::D2Layered
         }),

@@ -17,6 +17,7 @@ const KERNEL: f64 = 15e-3;
 const SIMULATED_KERNEL: f64 = 0.5e-3;
 const OBJECT: f64 = 5e-6;
 const TEXTURE_BYTE: f64 = 10e-9;
+const TILE_POOL: f64 = 0.5e-3;
 
 pub struct TimeBudget {
     started: Instant,
@@ -84,7 +85,11 @@ fn cost_of_size(case: &Case) -> f64 {
     let objects: u32 = counts
         .filter(|&count| count >= Step::LEAK_CHECK_TIMES)
         .sum();
-    bytes as f64 * TEXTURE_BYTE + f64::from(objects) * OBJECT
+    let pooled = case
+        .textures
+        .iter()
+        .filter(|it| it.layout.allocator.has_pool());
+    bytes as f64 * TEXTURE_BYTE + f64::from(objects) * OBJECT + pooled.count() as f64 * TILE_POOL
 }
 
 #[cfg(test)]
