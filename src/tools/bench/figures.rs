@@ -2,7 +2,7 @@
 
 use super::{
     harness,
-    programs::{BASELINE_CAMPAIGN, Scratch},
+    programs::{BASELINE_CAMPAIGN, MIXED_CAMPAIGN, Scratch},
     scaling::{self, Cost},
     timing::Measured,
 };
