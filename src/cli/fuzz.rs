@@ -59,7 +59,7 @@ pub struct Arguments {
     /// Do part I of N, counted from 0; a part that was cut short resumes
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
-    /// Start from the inputs in this folder, and add those with new pairs of features
+    /// Steer toward what earlier runs with this folder have not seen, and add what this run sees
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
     /// Generate only cases with this feature, such as shape=cube; may be repeated
@@ -255,13 +255,14 @@ fn status(record: &Record) -> String {
         ..
     } = record;
     format!(
-        "{seconds:.0} s, {} ({} a second), {}, {}, {} of {} feature pairs, {} MiB",
+        "{seconds:.0} s, {} ({} a second), {}, {}, {} of {} feature pairs, {}, {} MiB",
         summary::counted(stats.cases, "case"),
         HumanCount((stats.cases as f64 / seconds) as u64),
         summary::counted(stats.fetches().total(), "fetch"),
         summary::counted(findings.len() as u64, "finding"),
         HumanCount(stats.feature_pairs),
         HumanCount(Features::PAIRS as u64),
+        summary::counted(stats.combinations, "combination"),
         stats.resident_bytes >> 20,
     )
 }

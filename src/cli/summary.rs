@@ -55,9 +55,14 @@ pub fn campaign(
     accepted: &[Accepted],
     gone: &[Mended],
 ) -> Vec<String> {
-    let pairs = match stats.feature_pairs {
-        0 => String::new(),
-        pairs => format!(", {} of features", counted(pairs, "pair")),
+    let pairs = match (stats.feature_pairs, stats.combinations) {
+        (0, _) => String::new(),
+        (pairs, 0) => format!(", {} of features", counted(pairs, "pair")),
+        (pairs, deeper) => format!(
+            ", {} of features, {}",
+            counted(pairs, "pair"),
+            counted(deeper, "deeper combination")
+        ),
     };
     let mut lines = vec![
         format!(

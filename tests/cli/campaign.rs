@@ -1,9 +1,16 @@
 use crate::common::{Folder, Ran};
 use serde_json::Value;
 
-fn counts(ran: Ran) -> [Value; 4] {
+fn counts(ran: Ran) -> [Value; 5] {
     let record = ran.exits(0).json().remove(0);
-    ["cases", "families", "feature_pairs", "misuse"].map(|key| record[key].clone())
+    [
+        "cases",
+        "families",
+        "feature_pairs",
+        "misuse",
+        "combinations",
+    ]
+    .map(|key| record[key].clone())
 }
 
 #[test]
@@ -22,7 +29,7 @@ fn a_clean_run_leaves_nothing_behind_and_says_it_is_simulated() {
 fn the_seed_and_shard_decide_the_cases_and_threads_do_not() {
     let folder = Folder::new();
     let run = |options: &str| {
-        counts(folder.run(&format!("fuzz --driver sim --json --cases 4000 {options}")))
+        counts(folder.run(&format!("fuzz --driver sim --json --cases 6000 {options}")))
     };
     let first = run("--seed 1 --shard 0/2 --threads 1");
     assert_eq!(first, run("--seed 1 --shard 0/2 --threads 5"));

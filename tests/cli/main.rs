@@ -21,5 +21,6 @@ mod report;
 mod reported;
 mod simulator;
 mod soak;
+mod steering;
 mod survival;
 mod verdicts;

@@ -1,10 +1,10 @@
 //! The cases that a worker runs together: new ones, or ones whose results must be seen to hold still.
 
-use super::precompile::Expected;
+use super::{precompile::Expected, steering::Lesson};
 use crate::{
-    case::{Case, Observation, features::Features},
+    case::{Case, Observation},
     device::{
-        child::journal::{Input, JournalEntry},
+        child::journal::JournalEntry,
         lower::Target,
         run::{Staging, again},
     },
@@ -14,8 +14,7 @@ use crate::{
 pub struct Batch {
     pub entries: Vec<JournalEntry>,
     pub cases: Vec<Case>,
-    /// Those that had a pair of features not seen when the batch was made.
-    pub novel: Vec<(Input, Features)>,
+    pub lesson: Box<Lesson>,
     pub kernels: Expected,
     pub is_past_the_end: bool,
     /// Where the cases run again: each as it was generated, and what it showed then.

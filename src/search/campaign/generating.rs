@@ -2,20 +2,19 @@
 
 use super::{
     batch::Batch,
-    inputs::{self, Coverage},
+    inputs,
     options::{WorkerOptions, with_probe},
     precompile::Precompiler,
     stats::Stats,
+    steering::{Learned, steer},
 };
 use crate::{
-    case::features,
     device::{
         child::journal::{Input, JournalEntry},
         lower::{Kept, Target},
     },
     search::{generate::is_shaped, triage::KnownCause},
 };
-use std::sync::Arc;
 
 /// How many batches further on shaped kernels are compiled.
 const KERNELS_AHEAD: u64 = 128;
@@ -26,7 +25,7 @@ pub struct BatchRequest {
     pub number: u64,
     /// Its inputs, if they are not drawn from the seed.
     pub fed: Option<Vec<Input>>,
-    pub coverage: Arc<Coverage>,
+    pub coverage: Learned,
 }
 
 pub struct Generator<'a> {
@@ -36,26 +35,24 @@ pub struct Generator<'a> {
 }
 
 impl Generator<'_> {
-    /// With it comes the count of cases that were left out, since they may set off a known device fault.
+    /// With it come the counts of the coverage so far, and of the cases that were left out since they
+    /// may set off a known device fault.
     pub fn batch(&self, request: BatchRequest, known: &[KnownCause]) -> (Batch, Stats) {
         let (number, coverage) = (request.number, &request.coverage);
-        let drawn = || inputs::batch(self.options, number, coverage);
+        let drawn = || inputs::batch(self.options, number);
         let inputs = request.fed.unwrap_or_else(drawn);
+        let (cases, lesson) = steer(self.options, number, inputs, coverage);
         let mut batch = Batch {
-            is_past_the_end: inputs.is_empty(),
+            is_past_the_end: cases.is_empty(),
+            lesson: lesson.into(),
             ..Batch::default()
         };
-        let mut skipped = Stats::default();
+        let mut stats = Stats::of_coverage(coverage);
         let mut probe_due =
             (number + 1).is_multiple_of(LEAK_PROBE_BATCHES) && self.options.aim.is_none();
-        for input in inputs {
-            let case = self.options.workload.case(&input);
-            let features = features::of(&case);
-            if coverage.lacks_a_pair_of(features) {
-                batch.novel.push((input, features));
-            }
+        for (input, case, features) in cases {
             if let Some(fault) = known.iter().find(|it| it.is_near(&case, features)) {
-                skipped.count_skipped_for(fault);
+                stats.count_skipped_for(fault);
                 continue;
             }
             let probes_leak = probe_due && case.misuse(&self.target.limits).is_none();
@@ -65,7 +62,7 @@ impl Generator<'_> {
             batch.entries.push(entry);
             batch.cases.push(case);
         }
-        (batch, skipped)
+        (batch, stats)
     }
 
     /// A shaped kernel can take longer to compile than all the batches ahead take to run.
@@ -73,7 +70,7 @@ impl Generator<'_> {
         let (Some(precompiler), None) = (self.precompiler, &self.options.feed) else {
             return;
         };
-        let later = inputs::batch(self.options, number + KERNELS_AHEAD, &Coverage::default());
+        let later = inputs::batch(self.options, number + KERNELS_AHEAD);
         let shaped = later.iter().filter(|input| is_shaped(input));
         let programs =
             shaped.flat_map(|input| self.target.programs(&self.options.workload.case(input)));

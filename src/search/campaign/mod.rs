@@ -17,6 +17,7 @@ mod options;
 mod precompile;
 pub mod record;
 mod stats;
+mod steering;
 mod supervisor;
 mod worker;
 

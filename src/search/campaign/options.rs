@@ -76,6 +76,11 @@ impl WorkerOptions {
             ..Self::default()
         }
     }
+
+    /// An aim and libFuzzer choose their own inputs, and the benchmark's case has nothing to vary.
+    pub(super) fn steers(&self) -> bool {
+        self.aim.is_none() && matches!(self.workload, Workload::Mixed | Workload::Around(_))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

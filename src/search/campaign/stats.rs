@@ -1,6 +1,6 @@
 //! What a campaign has counted.
 
-use super::health::Health;
+use super::{health::Health, steering::Coverage};
 use crate::{
     case::{Binding, Case, Failure, Family, Features, Observation, features, printable},
     device::{
@@ -52,6 +52,8 @@ pub struct Stats {
     pub families: BTreeMap<Family, Tally>,
     /// Pairs of features that some case had.
     pub feature_pairs: u64,
+    /// The deeper combinations of features and sizes that steering has counted, with its corpus's.
+    pub combinations: u64,
     /// The features of the cases that were judged.
     #[serde(with = "by_name")]
     pub features: Features,
@@ -64,6 +66,14 @@ pub struct Stats {
 }
 
 impl Stats {
+    pub(super) fn of_coverage(coverage: &Coverage) -> Self {
+        Self {
+            feature_pairs: coverage.pair_count(),
+            combinations: coverage.combination_count(),
+            ..Self::default()
+        }
+    }
+
     pub fn count(&mut self, case: &Case, observation: &Observation, judgement: &Judgement) {
         self.cases += 1;
         self.health.count(observation, &judgement.verdict);
@@ -157,6 +167,7 @@ impl Stats {
             *self.families.entry(family).or_default() += tally;
         }
         self.feature_pairs = self.feature_pairs.max(more.feature_pairs);
+        self.combinations = self.combinations.max(more.combinations);
         if more.resident_bytes > 0 {
             self.resident_bytes = more.resident_bytes;
         }

@@ -6,20 +6,16 @@ use super::{
     feed,
     generating::{BatchRequest, Generator},
     health::Health,
-    inputs::{self, Coverage},
     jobs::{self, Again, Job, Jobs},
     options::WorkerOptions,
     precompile::Precompiler,
     stats::Stats,
+    steering::Learner,
 };
 use crate::{
-    case::{Case, Observation, features, features::Features},
+    case::{Case, Observation},
     device::{
-        child::{
-            Link, Role, UNPOISONED,
-            journal::{Input, JournalEntry},
-            resident_bytes,
-        },
+        child::{Link, Role, UNPOISONED, journal::JournalEntry, resident_bytes},
         driver::{OpenError, code},
         isolated::{BATCH_STAGING_BYTES, OpenDevice, Opener, Outcome},
         judge::{Finding, Oracle, Verdict},
@@ -136,14 +132,17 @@ impl Worker {
         });
         // Declared here so that no other thread frees the buffers of batches that never run.
         let mut ahead = VecDeque::new();
+        let mut learner = Learner::new(options);
         let failed = thread::scope(|scope| {
             let (jobs, queue) = jobs::queue();
             for _ in 0..options.threads {
                 let (shared, queue) = (&shared, queue.clone());
                 scope.spawn(move || queue.for_each(|job| shared.work(job)));
             }
-            shared.submit(device, &jobs, &mut ahead).err()
+            shared.submit(device, &jobs, &mut ahead, &mut learner).err()
         });
+        let coverage = learner.finish();
+        shared.stats().add(&Stats::of_coverage(&coverage));
         let failed = failed.or_else(|| shared.call_witness(device));
         shared.report_progress();
         shared.set_compiling_paused(true);
@@ -162,8 +161,8 @@ impl Shared<'_> {
         device: &mut OpenDevice,
         jobs: &Jobs<Sender<Job>>,
         ahead: &mut VecDeque<Receiver<(Batch, Staging)>>,
+        learner: &mut Learner,
     ) -> Result<(), Box<Suspect>> {
-        let mut coverage = Arc::new(self.load_corpus());
         let journal = self.link.journal;
         let mut ordered = self.options.first_batch;
         let (mut reported, mut kernels) = (Instant::now(), 0);
@@ -184,7 +183,7 @@ impl Shared<'_> {
                 let request = BatchRequest {
                     number: ordered,
                     fed: feed.as_ref().map(feed::receive_batch),
-                    coverage: coverage.clone(),
+                    coverage: learner.learned(),
                 };
                 let fed = request.fed.as_ref().map_or(0, Vec::len);
                 journal.fed.fetch_add(fed as u64, Relaxed);
@@ -199,7 +198,7 @@ impl Shared<'_> {
             if batch.is_past_the_end {
                 break;
             }
-            self.learn(&mut coverage, &batch.novel);
+            learner.add(std::mem::take(&mut *batch.lesson));
             device
                 .runner
                 .offer_cubins(std::mem::take(&mut batch.kernels).cubins());
@@ -209,7 +208,6 @@ impl Shared<'_> {
                 .try_for_each(|due| self.run(device, jobs, due, None))?;
             let loaded = device.runner.modules_loaded();
             self.stats().kernels += loaded - std::mem::replace(&mut kernels, loaded);
-            self.stats().feature_pairs = coverage.pairs;
             let refused = device.runner.device.api().refused();
             (self.stats().refused_calls).extend(refused.map(|call| call.name().into()));
             if reported.elapsed() > REPORT_INTERVAL {
@@ -259,26 +257,6 @@ impl Shared<'_> {
         self.stats.lock().expect(UNPOISONED)
     }
 
-    fn load_corpus(&self) -> Coverage {
-        let mut coverage = Coverage::default();
-        let folder = self.options.corpus.as_deref();
-        for bytes in folder.into_iter().flat_map(store::read_inputs) {
-            let input = inputs::input_of(&bytes);
-            coverage.add(&input, features::of(&self.options.workload.case(&input)));
-        }
-        coverage
-    }
-
-    fn learn(&self, coverage: &mut Arc<Coverage>, novel: &[(Input, Features)]) {
-        for (input, features) in novel {
-            if Arc::make_mut(coverage).add(input, *features)
-                && let Some(folder) = &self.options.corpus
-            {
-                store::write_input(folder, input);
-            }
-        }
-    }
-
     fn report_progress(&self) {
         let mut stats = std::mem::take(&mut *self.stats());
         let compiling = self.precompiler.as_ref();
@@ -302,8 +280,8 @@ impl Shared<'_> {
                 };
                 let (number, known) =
                     (request.number, self.known.read().expect(UNPOISONED).clone());
-                let (mut batch, skipped) = generator.batch(request, &known);
-                self.stats().add(&skipped);
+                let (mut batch, stats) = generator.batch(request, &known);
+                self.stats().add(&stats);
                 staging.load(&batch.cases, &self.target);
                 if let Some(precompiler) = &self.precompiler {
                     batch.kernels = precompiler.expect(staging.modules());

@@ -86,13 +86,16 @@ fn unlisted(error: walkdir::Error) -> String {
     }
 }
 
+/// The one file in a corpus folder that is no input.
+pub const STEERING_STATE: &str = "steering.state";
+
 /// The inputs in a corpus folder, in the order of their names.
 pub fn read_inputs(folder: &Path) -> impl Iterator<Item = Vec<u8>> {
     let entries = WalkDir::new(folder).max_depth(1).sort_by_file_name();
     let files = entries
         .into_iter()
         .flatten()
-        .filter(|entry| entry.path().is_file());
+        .filter(|entry| entry.path().is_file() && entry.file_name() != STEERING_STATE);
     files.filter_map(|file| read_bytes(file.path()).ok())
 }
 

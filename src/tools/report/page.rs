@@ -249,7 +249,7 @@ fn gaps(runs: &[Record], total: &Stats) -> Vec<Block> {
 }
 
 fn runs(runs: &[Record]) -> Vec<Block> {
-    const COLUMNS: [&str; 10] = [
+    const COLUMNS: [&str; 11] = [
         "Started",
         "Device",
         "Seed",
@@ -258,6 +258,7 @@ fn runs(runs: &[Record]) -> Vec<Block> {
         "Cases",
         "A second",
         "Feature pairs",
+        "Deeper combinations",
         "New findings",
         "Trouble",
     ];
@@ -271,6 +272,7 @@ fn runs(runs: &[Record]) -> Vec<Block> {
             number(run.stats.cases),
             number(speed(run)),
             number(run.stats.feature_pairs),
+            only_if(run.stats.combinations > 0, number(run.stats.combinations)),
             run.findings.len().to_string(),
             run.trouble().unwrap_or_default(),
         ]

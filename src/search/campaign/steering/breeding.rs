@@ -1,0 +1,166 @@
+//! Replaces a batch's inputs with children of earlier ones, where those promise more. It knows
+//! nothing of what a byte means.
+
+use super::{
+    combinations::Place,
+    cost::{Cost, cost},
+    coverage::{Coverage, Lesson},
+    terms,
+};
+use crate::{
+    case::{Case, Features, features},
+    device::child::journal::Input,
+    random::{Random, nth},
+    search::{
+        campaign::options::WorkerOptions,
+        generate::{KERNEL_BYTES, SWARM_BYTES, is_shaped, make_sibling},
+    },
+};
+use std::{cmp::Reverse, collections::BTreeMap};
+
+/// Each try generates a case, which is nearly all that steering costs. The first case of a group
+/// decides its siblings' textures, so it gets a try for each of them, up to this many.
+const MOST_LEADER_TRIES: usize = 32;
+const SIBLING_TRIES: usize = 1;
+/// How many of a child's bytes are new, in 256ths.
+const NEW_BYTES: u8 = 48;
+/// One in so many of the cases that are offered becomes a parent.
+const PARENTS_ONE_IN: usize = 3;
+
+struct Candidate {
+    input: Input,
+    case: Case,
+    features: Features,
+    cost: Option<Cost>,
+    terms: Vec<u16>,
+    unseen: Vec<Place>,
+    score: u32,
+}
+
+struct Breeder<'a> {
+    options: &'a WorkerOptions,
+    coverage: &'a Coverage,
+    random: Random,
+}
+
+/// The inputs that run in place of those that were drawn for a batch, with their cases.
+pub fn steer(
+    options: &WorkerOptions,
+    batch: u64,
+    drawn: Vec<Input>,
+    coverage: &Coverage,
+) -> (Vec<(Input, Case, Features)>, Lesson) {
+    let mut lesson = Lesson::default();
+    let cases: Vec<_> = if options.steers() {
+        let mut breeder = Breeder {
+            options,
+            coverage,
+            random: Random::new(nth(nth(!options.seed, options.part), batch)),
+        };
+        let groups = drawn.chunks(options.siblings as usize);
+        let groups: Vec<_> = groups.map(|group| breeder.group(group)).collect();
+        lesson.parents = parents(&groups)
+            .map(|(cost, it)| (cost, it.into()))
+            .collect();
+        let unseen = groups.iter().flatten().flat_map(|it| &it.unseen);
+        lesson.unseen = coverage.combinations.note(unseen.copied().collect());
+        let take = |it: Candidate| {
+            lesson.terms.push(it.terms);
+            (it.input, it.case, it.features)
+        };
+        groups.into_iter().flatten().map(take).collect()
+    } else {
+        drawn.into_iter().map(|it| generate(options, it)).collect()
+    };
+    let with_pairs = cases.iter().map(|&(input, _, features)| (input, features));
+    (lesson.with_pairs).extend(with_pairs.filter(|it| coverage.lacks_a_pair_of(it.1)));
+    (cases, lesson)
+}
+
+fn generate(options: &WorkerOptions, input: Input) -> (Input, Case, Features) {
+    let case = options.workload.case(&input);
+    let features = features::of(&case);
+    (input, case, features)
+}
+
+impl Breeder<'_> {
+    fn group(&mut self, drawn: &[Input]) -> Vec<Candidate> {
+        let leader = self.best(drawn[0], drawn.len().min(MOST_LEADER_TRIES), None);
+        let (first, mut group) = (leader.input, vec![leader]);
+        for mut input in drawn[1..].iter().copied() {
+            make_sibling(&mut input, &first);
+            group.push(self.best(input, SIBLING_TRIES, Some(&first)));
+        }
+        group
+    }
+
+    /// The best of a drawn input and the children that cost the same.
+    fn best(&mut self, drawn: Input, tries: usize, leader: Option<&Input>) -> Candidate {
+        let mut best = self.candidate(drawn);
+        let Some(parents) = best.cost.and_then(|it| self.coverage.parents.get(&it)) else {
+            return best;
+        };
+        for _ in 0..tries {
+            let mut pick = || &*parents[self.random.below(parents.len() as u32) as usize];
+            let mut input = child([pick(), pick()], &mut self.random);
+            // Kernels are compiled ahead from the seed alone.
+            input[KERNEL_BYTES].copy_from_slice(&drawn[KERNEL_BYTES]);
+            if let Some(leader) = leader {
+                make_sibling(&mut input, leader);
+            }
+            if is_shaped(&input) == is_shaped(&drawn) {
+                let child = self.candidate(input);
+                if child.cost == best.cost && child.score > best.score {
+                    best = child;
+                }
+            }
+        }
+        best
+    }
+
+    fn candidate(&self, input: Input) -> Candidate {
+        let (input, case, features) = generate(self.options, input);
+        let terms = terms::of(&case, features);
+        let unseen = self.coverage.combinations.unseen_of(&terms);
+        Candidate {
+            cost: cost(&input, &case),
+            score: self.coverage.rarity.score(&terms, unseen.len()),
+            input,
+            case,
+            features,
+            terms,
+            unseen,
+        }
+    }
+}
+
+/// Each byte is from one of the parents, or now and then new.
+fn child([first, second]: [&Input; 2], random: &mut Random) -> Input {
+    let mut input = *first;
+    for (byte, &other) in input.iter_mut().zip(second) {
+        let [is_new, is_other, new, ..] = random.bits().to_le_bytes();
+        let inherited = if is_other < 128 { other } else { *byte };
+        *byte = if is_new < NEW_BYTES { new } else { inherited };
+    }
+    // With nothing switched off, a byte means the same in a child as in its own children.
+    input[SWARM_BYTES].fill(0);
+    input
+}
+
+/// Siblings are much alike, so a group offers only its best case of each cost.
+fn parents(groups: &[Vec<Candidate>]) -> impl Iterator<Item = (Cost, Input)> {
+    let mut offered: BTreeMap<Cost, Vec<&Candidate>> = BTreeMap::new();
+    for group in groups {
+        let mut ranked: Vec<_> = group.iter().collect();
+        ranked.sort_by_key(|it| (it.cost, Reverse(it.score)));
+        ranked.dedup_by_key(|it| it.cost);
+        for (cost, best) in ranked.into_iter().filter_map(|it| Some((it.cost?, it))) {
+            offered.entry(cost).or_default().push(best);
+        }
+    }
+    offered.into_iter().flat_map(|(cost, mut offered)| {
+        offered.sort_by_key(|it| Reverse(it.score));
+        offered.truncate(offered.len().div_ceil(PARENTS_ONE_IN));
+        offered.into_iter().map(move |it| (cost, it.input))
+    })
+}
