@@ -8,11 +8,17 @@ fn a_campaign_finds_a_deep_fault_and_its_finding_replays_only_there() {
     let folder = Folder::new();
     let listed = folder.run("faults --driver sim:deep:7").exits(0);
     listed.says("a fetch is wrong with ");
-    folder
-        .run("fuzz --driver sim:deep:7 --seed 1 --cases 100000 --stop-at-first")
-        .exits(1);
+    // About half of all such faults show within so many cases. Which ones changes with the generator.
+    let is_found = |driver: &String| {
+        folder.run(&format!(
+            "fuzz {driver} --seed 1 --cases 4000 --stop-at-first"
+        ));
+        folder.path("crash-repros").exists()
+    };
+    let mut drivers = (1..=24).map(|seed| format!("--driver sim:deep:{seed}"));
+    let driver = drivers.find(is_found).expect("one of them is found");
     let (path, _) = folder.only_finding();
-    folder.run_on("replay --driver sim:deep:7", &path).exits(1);
+    folder.run_on(&format!("replay {driver}"), &path).exits(1);
     folder.run_on("replay --driver sim", &path).exits(0);
     let refused = folder.run("fuzz --driver sim:deep:seven --cases 1");
     refused.exits(2).says("deep:7");

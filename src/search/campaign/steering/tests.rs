@@ -163,24 +163,30 @@ fn steering_keeps_siblings_kernels_and_the_share_of_costly_cases() {
     }
 }
 
-#[test]
-fn a_night_with_the_last_ones_corpus_reaches_more_new_combinations() {
+/// How many combinations a second night has that the first had not: without its corpus, and with it.
+fn new_in_the_second_night(seed: u64) -> [usize; 2] {
     let folder = tempfile::tempdir().unwrap();
     let night = |seed, keeps: bool| WorkerOptions {
         corpus: keeps.then(|| folder.path().into()),
-        ..as_on_the_simulator(seed, 30_000)
+        ..as_on_the_simulator(seed, 20_000)
     };
-    steered(&night(1, true), &mut |_, _| {});
+    steered(&night(seed, true), &mut |_, _| {});
     let first = corpus::load(folder.path(), &Workload::Mixed).combinations;
     assert!(first.count() > 0);
-    let [without, with] = [false, true].map(|keeps| {
+    [false, true].map(|keeps| {
         let mut new = HashSet::new();
-        steered(&night(2, keeps), &mut |_, case| {
+        steered(&night(!seed, keeps), &mut |_, case| {
             new.extend(first.unseen_of(&terms::of(case, features::of(case))));
         });
         new.len()
-    });
-    println!("{without} new combinations without the corpus, and {with} with it");
+    })
+}
+
+#[test]
+fn a_night_with_the_last_ones_corpus_reaches_more_new_combinations() {
+    let nights = [1, 2, 3, 4].map(new_in_the_second_night);
+    println!("without the corpus and with it: {nights:?}");
+    let [without, with] = [0, 1].map(|side| nights.iter().map(|it| it[side]).sum::<usize>());
     assert!(with > without);
 }
 
