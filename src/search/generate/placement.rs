@@ -69,14 +69,14 @@ impl Wish {
                 let plane = self.plane().video.plane(self.plane().part);
                 (layout.resource, layout.shape) = (Resource::Array, flat);
                 (layout.format, layout.channels) = (plane.format, plane.channels);
-                layout.surface |= self.seed % 3 == 0;
+                layout.surface |= self.seed.is_multiple_of(3);
             }
             Allocator::Tiled => {
                 layout.surface = false;
                 if !is_flat && layout.shape != Shape::D3 {
                     layout.shape = flat;
                 }
-                if self.seed % 3 == 0 {
+                if self.seed.is_multiple_of(3) {
                     layout.resource = Resource::Mipmapped;
                 }
             }

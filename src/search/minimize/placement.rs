@@ -30,9 +30,9 @@ pub fn edits(case: &Case) -> Vec<Edit> {
         let mut add = |name: String, change: Box<dyn Fn(&mut Layout)>| {
             // An earlier edit may have changed the allocator.
             let change = move |it: &mut Layout| {
-                (it.allocator == own.allocator)
-                    .then(|| change(it))
-                    .unwrap_or(())
+                if it.allocator == own.allocator {
+                    change(it);
+                }
             };
             edits.push(of_layout(texture, &(prefix.clone() + &name), change));
         };
