@@ -7,14 +7,19 @@ use crate::case::{
 pub type ChangeCopy = fn(&mut CopyEnds);
 
 /// The case without the steps that go astray, if any does. Once such a step has written, nothing
-/// tells what the texels are, so the case ends there.
+/// tells what the texels are, so the case ends there. So it does at a batch with such a step, whose
+/// copies are all read back together.
 pub fn unjudged_from(case: &Case, strays: impl Fn(&Layout, &Step) -> bool) -> Option<Case> {
     let strays = |step: &Step| {
         (step.texture()).is_some_and(|texture| strays(&case.textures[texture].layout, step))
     };
     case.steps.iter().any(strays).then(|| {
-        let steps = case.steps.iter();
-        let before = steps.take_while(|step| !(strays(step) && step.written().is_some()));
+        let spoils = |index: &usize| {
+            let call = &case.steps[case.same_call(*index)];
+            call.iter().any(strays) && (call.len() > 1 || call[0].written().is_some())
+        };
+        let end = (0..case.steps.len()).find(spoils);
+        let before = case.steps[..end.unwrap_or(case.steps.len())].iter();
         // A step that gives no result stands in for a read, so that the others keep their numbers.
         let kept = |step: &Step| match strays(step) {
             true => Step::SwitchStream,

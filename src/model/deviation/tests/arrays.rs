@@ -88,3 +88,22 @@ fn a_stray_write_leaves_the_steps_before_it_to_be_judged() {
     let names: Vec<_> = judged.steps.iter().map(|it| it.name()).collect();
     assert_eq!(names, ["switch-stream", "read"]);
 }
+
+#[test]
+fn a_stray_copy_takes_its_whole_batch_with_it() {
+    let copy =
+        "do = 'copy', route = 'batch', asynchronous = true, direction = 'in', size = [1, 1, 1]";
+    let case: Case = format!(
+        "version = 1
+         texture = {{ resource = 'array', format = 'u8', extent = [66, 2], video = 'nv12', pattern = 'ramp' }}
+         step = [
+             {{ do = 'read' }},
+             {{ {copy}, origin = [0, 0, 0], peer.memory = 'pageable' }},
+             {{ {copy}, origin = [64, 0, 0], peer.memory = 'device', joined = true }},
+         ]"
+    )
+    .parse()
+    .unwrap();
+    let [(_, judged)] = <[_; 1]>::try_from(deviation::rewritten(&case)).unwrap();
+    assert_eq!(judged.steps, case.steps[..1]);
+}
