@@ -9,7 +9,7 @@ use std::time::Instant;
 
 /// Each fault, and the signature of its finding.
 #[rustfmt::skip]
-pub const FAULTS: [(&str, &str); 40] = [
+pub const FAULTS: [(&str, &str); 46] = [
     ("border-as-clamp", "wrong-value+resource=pitch2d+address-x=border"),
     ("low-bit", "inexact+shape=2d+filter=linear"),
     ("rare-low-bit", "unstable+shape=2d+filter=linear"),
@@ -23,6 +23,12 @@ pub const FAULTS: [(&str, &str); 40] = [
     ("queued-copy", "wrong-value+shape=2d"),
     ("copy-overruns", "wrong-value+step=copy+outward-copy+route=2d"),
     ("batch-ignores-height", "wrong-value+shape=3d+step=copy+async-copy+route=batch"),
+    ("short-batch", "?"),
+    ("overlapping-planes", "wrong-value+shape=2d+format=u8+step=fill-neighbours+step=read+allocator=video"),
+    ("packed-last-row", "?"),
+    ("overlapping-pool", "wrong-value+shared-pool+step=fill-neighbours+allocator=deferred"),
+    ("ignored-unmap", "wrong-value+shape=2d+step=map+unmap+residency+allocator=tiled"),
+    ("blank-deep-level", "wrong-value+other-level+allocator=mip-level"),
     ("stale-graph", "wrong-value+step=write-host+graph+refetch"),
     ("second-mapping", "wrong-value+resource=linear+op=index+allocator=virtual"),
     ("stale-setting", "binding-mismatch+reference+step=set+refetch"),
@@ -106,7 +112,7 @@ fn the_table_here_has_every_fault() {
 
 /// Those that ruin, crash or hang the driver have tests of their own, under `survival`.
 #[test]
-#[ignore = "slow: three campaigns for each of 35 faults"]
+#[ignore = "slow: three campaigns for each of 41 faults"]
 fn slow_each_fault_has_one_signature_and_its_finding_accepts_it_another_night() {
     let elsewhere = [
         "ruined-context",

@@ -7,7 +7,7 @@ use crate::{
         driver::DriverName,
         isolated::{Isolated, Settings},
     },
-    search::generate::{self, Aim, Scale, Seeds},
+    search::generate::{self, Aim, Scale, Seeds, Sketch},
 };
 use serde::{Deserialize, Serialize};
 use std::{path::PathBuf, sync::Arc, thread};
@@ -98,10 +98,17 @@ pub enum Workload {
 impl Workload {
     pub(super) fn case(&self, input: &Input) -> Case {
         match self {
-            Self::Mixed => generate::case(input, Scale::Campaign),
-            Self::LibFuzzer => generate::case(input, Scale::Small),
             Self::Baseline => generate::baseline(input),
-            Self::Around(seeds) => seeds.case(input),
+            _ => self.sketch(input).finish(),
+        }
+    }
+
+    /// The benchmark's case is not made from one.
+    pub(super) fn sketch(&self, input: &Input) -> Sketch {
+        match self {
+            Self::Mixed | Self::Baseline => generate::sketch(input, Scale::Campaign),
+            Self::LibFuzzer => generate::sketch(input, Scale::Small),
+            Self::Around(seeds) => seeds.sketch(input),
         }
     }
 

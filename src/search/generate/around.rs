@@ -3,11 +3,11 @@
 use super::{
     choices::Choices,
     extent::Scale,
-    input::{FIRST_POINTS, INSTRUCTION, Input, LAUNCH, OUTLINE, Outline, STEPS, bind},
+    input::{INSTRUCTION, Input, LAUNCH, OUTLINE, Outline, STEPS, Sketch, bind},
     instruction,
     kernel::placeholder_points,
     launch::LaunchChoices,
-    points, sampler, steps,
+    sampler, steps,
 };
 use crate::case::{Case, Fetch, Instruction, Limits, Pattern, Texels, Texture, View};
 use serde::{Deserialize, Serialize};
@@ -50,8 +50,8 @@ impl Seeds {
         self.0.is_empty()
     }
 
-    /// The case that `bytes` stand for. Its format and kind of memory are always a seed's.
-    pub fn case(&self, bytes: &[u8]) -> Case {
+    /// Of the case that `bytes` stand for. Its format and kind of memory are always a seed's.
+    pub fn sketch(&self, bytes: &[u8]) -> Sketch {
         let input = Input::new(bytes, Scale::Campaign);
         let outline = Outline::choose(input.section(OUTLINE), Scale::Campaign);
         let (mut storage, settings) = input.texture(0);
@@ -85,10 +85,7 @@ impl Seeds {
             steps::add(&mut case, input.section(STEPS));
         }
         let launch = LaunchChoices::choose(input.section(LAUNCH));
-        let count = launch.point_count(&case, outline.fetches);
-        points::fill(&mut case, 0, count, input.section(FIRST_POINTS));
-        launch.apply(&mut case, outline.fetches);
-        case
+        Sketch::new(case, input, launch, outline.fetches)
     }
 }
 
@@ -145,7 +142,7 @@ mod tests {
             }
             for _ in 0..8 {
                 random.fill(&mut bytes);
-                let case = seeds.case(&bytes);
+                let case = seeds.sketch(&bytes).finish();
                 assert!(is_sound(&case), "{}", case.to_toml());
                 let kind = |it: &Texture| {
                     (

@@ -31,7 +31,7 @@ const fn after(previous: Range<usize>, length: usize) -> Range<usize> {
 pub(super) const OUTLINE: Range<usize> = 0..8;
 pub(super) const INSTRUCTION: Range<usize> = after(OUTLINE, 8);
 const FIRST_TEXTURE: Range<usize> = after(INSTRUCTION, TEXTURE_LENGTH);
-pub(super) const FIRST_POINTS: Range<usize> = after(FIRST_TEXTURE, points::LENGTH);
+const FIRST_POINTS: Range<usize> = after(FIRST_TEXTURE, points::LENGTH);
 pub(super) const LAUNCH: Range<usize> = after(FIRST_POINTS, 8);
 /// The bytes that alone decide the PTX of a shaped kernel, but for a residency predicate. Plain cases ignore them.
 pub const KERNEL_BYTES: Range<usize> = after(LAUNCH, kernel::LENGTH);
@@ -55,6 +55,46 @@ const _: () = assert!(INPUT_BYTES == size_of::<journal::Input>());
 
 /// The case that `bytes` stand for. It always passes [`Case::validate`].
 pub fn case(bytes: &[u8], scale: Scale) -> Case {
+    sketch(bytes, scale).finish()
+}
+
+/// A case that has only one point for each fetch so far. Its points are most of a case's cost, so
+/// steering compares sketches.
+pub struct Sketch {
+    pub case: Case,
+    input: Input,
+    launch: launch::LaunchChoices,
+    fetches: u32,
+}
+
+impl Sketch {
+    pub(super) fn new(
+        mut case: Case,
+        input: Input,
+        launch: launch::LaunchChoices,
+        fetches: u32,
+    ) -> Self {
+        launch.apply(&mut case, fetches);
+        Self {
+            case,
+            input,
+            launch,
+            fetches,
+        }
+    }
+
+    pub fn finish(self) -> Case {
+        let mut case = self.case;
+        let count = self.launch.point_count(&case, self.fetches);
+        for index in 0..case.fetches.len() {
+            points::fill(&mut case, index, count, self.input.points(index));
+        }
+        self.launch.apply(&mut case, self.fetches);
+        case
+    }
+}
+
+pub fn sketch(bytes: &[u8], scale: Scale) -> Sketch {
     let input = Input::new(bytes, scale);
     let outline = Outline::choose(input.section(OUTLINE), scale);
     let mut launch = launch::LaunchChoices::choose(input.section(LAUNCH));
@@ -90,12 +130,7 @@ pub fn case(bytes: &[u8], scale: Scale) -> Case {
         }
     }
     leave_out_costly_steps(&mut case);
-    let count = launch.point_count(&case, outline.fetches);
-    for index in 0..case.fetches.len() {
-        points::fill(&mut case, index, count, input.points(index));
-    }
-    launch.apply(&mut case, outline.fetches);
-    case
+    Sketch::new(case, input, launch, outline.fetches)
 }
 
 /// Whether an input's case has a shaped kernel, without the cost of making it.

@@ -13,7 +13,7 @@ use crate::{
         },
         kernel::plain::{Parameter, ParameterKind, PlainKernel},
     },
-    text::series,
+    text::{only_if, series},
 };
 
 fn stem(c_type: &str) -> &'static str {
@@ -43,12 +43,13 @@ impl Listing<'_> {
             .map(|it| texture_instructions(it))
             .filter(|it| !it.is_empty())
         {
-            self.note(format!("The kernel has: {instructions}"));
-            if instructions.contains("|%resident") {
-                self.note(format!(
-                    "Where that predicate is false, it XORs the first word that it keeps with {NOT_RESIDENT}"
-                ));
-            }
+            let mark = only_if(
+                instructions.contains("|%resident"),
+                format!(
+                    ". Where that predicate is false, it XORs the first word that it keeps with {NOT_RESIDENT}"
+                ),
+            );
+            self.note(format!("The kernel has: {instructions}{mark}"));
         }
     }
 

@@ -13,12 +13,12 @@ use crate::{
     random::{Random, nth},
     search::{
         campaign::options::WorkerOptions,
-        generate::{KERNEL_BYTES, SWARM_BYTES, is_shaped, make_sibling},
+        generate::{KERNEL_BYTES, SWARM_BYTES, Sketch, is_shaped, make_sibling},
     },
 };
 use std::{cmp::Reverse, collections::BTreeMap};
 
-/// Each try generates a case, which is nearly all that steering costs. The first case of a group
+/// Each try sketches a case, which is most of what steering costs. The first case of a group
 /// decides its siblings' textures, so it gets a try for each of them, up to this many.
 const MOST_LEADER_TRIES: usize = 32;
 const SIBLING_TRIES: usize = 1;
@@ -29,8 +29,7 @@ const PARENTS_ONE_IN: usize = 3;
 
 struct Candidate {
     input: Input,
-    case: Case,
-    features: Features,
+    sketch: Sketch,
     cost: Option<Cost>,
     terms: Vec<u16>,
     unseen: Vec<Place>,
@@ -66,19 +65,19 @@ pub fn steer(
         lesson.unseen = coverage.combinations.note(unseen.copied().collect());
         let take = |it: Candidate| {
             lesson.terms.push(it.terms);
-            (it.input, it.case, it.features)
+            with_features(it.input, it.sketch.finish())
         };
         groups.into_iter().flatten().map(take).collect()
     } else {
-        drawn.into_iter().map(|it| generate(options, it)).collect()
+        let generate = |input| with_features(input, options.workload.case(&input));
+        drawn.into_iter().map(generate).collect()
     };
     let with_pairs = cases.iter().map(|&(input, _, features)| (input, features));
     (lesson.with_pairs).extend(with_pairs.filter(|it| coverage.lacks_a_pair_of(it.1)));
     (cases, lesson)
 }
 
-fn generate(options: &WorkerOptions, input: Input) -> (Input, Case, Features) {
-    let case = options.workload.case(&input);
+fn with_features(input: Input, case: Case) -> (Input, Case, Features) {
     let features = features::of(&case);
     (input, case, features)
 }
@@ -96,7 +95,7 @@ impl Breeder<'_> {
 
     /// The best of a drawn input and the children that cost the same.
     fn best(&mut self, drawn: Input, tries: usize, leader: Option<&Input>) -> Candidate {
-        let mut best = self.candidate(drawn);
+        let mut best = self.candidate(drawn, self.options.workload.sketch(&drawn));
         let Some(parents) = best.cost.and_then(|it| self.coverage.parents.get(&it)) else {
             return best;
         };
@@ -109,25 +108,23 @@ impl Breeder<'_> {
                 make_sibling(&mut input, leader);
             }
             if is_shaped(&input) == is_shaped(&drawn) {
-                let child = self.candidate(input);
-                if child.cost == best.cost && child.score > best.score {
-                    best = child;
-                }
+                let sketch = self.options.workload.sketch(&input);
+                let child = (cost(&input, &sketch.case) == best.cost)
+                    .then(|| self.candidate(input, sketch));
+                best = child.filter(|it| it.score > best.score).unwrap_or(best);
             }
         }
         best
     }
 
-    fn candidate(&self, input: Input) -> Candidate {
-        let (input, case, features) = generate(self.options, input);
-        let terms = terms::of(&case, features);
+    fn candidate(&self, input: Input, sketch: Sketch) -> Candidate {
+        let terms = terms::of(&sketch.case, features::of(&sketch.case));
         let unseen = self.coverage.combinations.unseen_of(&terms);
         Candidate {
-            cost: cost(&input, &case),
+            cost: cost(&input, &sketch.case),
             score: self.coverage.rarity.score(&terms, unseen.len()),
             input,
-            case,
-            features,
+            sketch,
             terms,
             unseen,
         }
