@@ -3,6 +3,7 @@
 //! This folder defines a case, checks it against the requirements of CUDA, names its features, and
 //! reads and writes its file. It uses no other folder.
 
+mod allocator;
 mod check;
 mod copy;
 mod copy_ends;
@@ -45,10 +46,10 @@ mod validate;
 mod video;
 
 pub(crate) use named::named_enum;
+pub use {allocator::*, cuda_names::*, exported::*, placement::*, reported::*, tiles::*, video::*};
 pub use {
     check::Invalid, copy::*, copy_ends::*, definition::*, dump::*, family::*, features::Features,
     fetch::*, file::*, float::*, form::*, format::*, kernel::*, layout::*, limits::*, named::Named,
     need::*, observed::*, rules::*, sampler::*, schedule::*, scramble::*, sparse::END_ROWS,
     state::*, step::*, stored::*, surface::*, texels::*, texture::*, totals::*, validate::*,
 };
-pub use {cuda_names::*, exported::*, placement::*, reported::*, tiles::*, video::*};

@@ -15,12 +15,13 @@ fn count(value: &Value) -> u64 {
     value.as_u64().unwrap()
 }
 
+/// Levels and planes have deviations with no one value, which count as bounded.
 #[test]
 fn a_gpu_with_hoppers_bits_needs_no_bounds() {
     let record = campaign(
         &Folder::new(),
         "sm_86",
-        "--cases 2000 --skip allocator=mip-level",
+        "--cases 2000 --skip allocator=mip-level --skip allocator=video",
         0,
     );
     assert_eq!(record["profile"], "hopper-first");

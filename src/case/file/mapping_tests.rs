@@ -94,7 +94,7 @@ fn a_placement_that_cannot_be_made_is_refused_with_its_cause() {
     for (keys, steps, cause) in [
         ("extent = [3, 2], video = 'nv12'", fetch, "are even"),
         (
-            "extent = [4, 2], video = 'nv12', part = 1",
+            "extent = [4, 2], video = 'nv12', part = 1, channels = 1",
             fetch,
             "its plane's format and channels",
         ),

@@ -20,6 +20,7 @@ mod mapping;
 mod memory;
 mod module;
 mod objects;
+mod overlap;
 mod pointer;
 mod pose;
 mod ptx;

@@ -37,11 +37,4 @@ impl Context {
                 .ok_or(code::INVALID_VALUE)?,
         )
     }
-
-    /// The array of the plane before this one, in the same video array.
-    pub fn plane_before(&self, array: u64) -> Option<u64> {
-        let owner = |plane: &u64| self.levels.get(*plane).ok().map(|it| it.array);
-        let mut pairs = self.videos.iter().flat_map(|(_, it)| it.planes.windows(2));
-        owner(&pairs.find(|pair| owner(&pair[1]) == Some(array))?[0])
-    }
 }

@@ -7,7 +7,7 @@ use super::{
 use crate::{
     case::{Arithmetic, Case, Read, State, UNWRITTEN},
     device::judge::{Kind, Mismatch},
-    model::{Grade, LaunchModel, Profile, documented, hopper},
+    model::{Grade, LaunchModel, Profile, Residency, documented, hopper},
     search::minimize,
 };
 use serde::Serialize;
@@ -48,6 +48,10 @@ pub fn single_change(subject: &Subject) -> Option<SingleChange> {
     let first = finding.mismatches.first()?;
     let state = State::before(case, first.step);
     let model = LaunchModel::new(&state);
+    // Every candidate reads texels, so each would fit an unmapped fetch that returns some.
+    if model.first_residency(first.slot) != Residency::Mapped {
+        return None;
+    }
     let suspect = model.first_read(first.slot);
     let is_loose = subject.oracle.profile != Profile::Hopper && finding.kind != Kind::Inexact;
     let search = Search {

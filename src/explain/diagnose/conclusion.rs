@@ -242,6 +242,14 @@ impl Diagnosis<'_> {
                 Cause::Driver,
                 "the same copy goes wrong every time, and the driver makes the copies",
             ),
+            _ if is_steady
+                && (self.found.worked.as_ref()).is_some_and(|it| it.residency.is_some()) =>
+            {
+                (
+                    Cause::Driver,
+                    "the fetch reads a part of a sparse array that is not mapped, and the driver keeps the mappings",
+                )
+            }
             _ if !self.subject.case.earlier.is_empty() && self.subject.minimized => (
                 Cause::Driver,
                 "it needs earlier calls in the same context, which only the driver remembers",

@@ -1,9 +1,10 @@
 //! Simplifications of copy steps.
 
+use super::carry::Origin;
 use super::edit::{Edit, simpler};
-use super::refit::written_ramp;
+use super::refit::{refit, written_ramp};
 use super::search::Search;
-use crate::case::{Case, Memcpy, Step, Via};
+use crate::case::{Case, Layout, Memcpy, Shape, Step, Via};
 
 /// Changes the copy step at `index`, if that still is one.
 fn change(case: &mut Case, index: usize, change: impl FnOnce(&mut Memcpy)) {
@@ -11,6 +12,61 @@ fn change(case: &mut Case, index: usize, change: impl FnOnce(&mut Memcpy)) {
         change(copy);
         copy.tidy();
     }
+}
+
+/// Gives the texture of the copy at `index` another layout, if that still is a copy.
+fn reshape(case: &mut Case, index: usize, change: impl FnOnce(&mut Layout)) {
+    if let Step::Copy { texture, .. } = case.steps[index] {
+        refit(case, Origin::default(), |case| {
+            change(&mut case.textures[texture].layout)
+        });
+    }
+}
+
+/// One form for what can be said in several, so that a bug ends at one signature.
+fn preferred_forms(index: usize, copy: &Memcpy) -> Vec<Edit> {
+    // No fetch can see a packed array, so reading it back is the plainest check.
+    let read = Edit::new(format!("step {index} is a read"), move |case| {
+        if let Step::Copy { texture, .. } = case.steps[index]
+            && case.textures[texture].layout.is_packed_video()
+        {
+            let neighbours = false;
+            case.steps[index] = Step::Read {
+                texture,
+                neighbours,
+            };
+        }
+    });
+    let slices = Edit::new("layers become the slices of a 3d array", move |case| {
+        reshape(case, index, |layout| {
+            if layout.layers > 1 {
+                (layout.shape, layout.extent[2]) = (Shape::D3, layout.layers);
+            }
+        })
+    });
+    // The copies of a batch must not overlap, so no edit of one alone can take their axis away.
+    let row = Edit::new("a batch copies the texels of one row", move |case| {
+        let call = case.same_call(index);
+        if call.len() > 1 {
+            reshape(case, index, |layout| {
+                (layout.shape, layout.extent[0]) = (Shape::D1, call.len() as u32)
+            });
+            for (x, step) in (0..).zip(call) {
+                change(case, step, |it| {
+                    (it.region.origin, it.region.size) = ([x, 0, 0], [1; 3])
+                });
+            }
+        }
+    });
+    let (has_slices, is_joined) = (copy.region.size[2] > 1, copy.joined);
+    [
+        Some(read),
+        has_slices.then_some(slices),
+        is_joined.then_some(row),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 pub fn edits(index: usize, copy: &Memcpy) -> Vec<Edit> {
@@ -60,6 +116,7 @@ pub fn edits(index: usize, copy: &Memcpy) -> Vec<Edit> {
         "peer.skew = 0" => peer.skew
     );
     add("one element".into(), Box::new(|it| it.region.size = [1; 3]));
+    edits.extend(preferred_forms(index, copy));
     edits
 }
 

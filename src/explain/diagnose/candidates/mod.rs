@@ -12,7 +12,7 @@ pub use list::{Area, Candidate};
 pub use suspect::Suspect;
 pub use usual::{HALF_TEXEL, WHOLE_DESCRIPTOR, usual_suspects};
 
-use crate::case::{Bound, Instruction, Op, State, UNWRITTEN};
+use crate::case::{Bound, Instruction, Op, State, Step, UNWRITTEN};
 use list::List;
 
 /// How many of the latest steps may have been missed.
@@ -130,8 +130,12 @@ impl List {
         for index in (0..step).rev().filter(matters).take(MISSED_STEPS) {
             let (area, then, next) = (Area::Staleness, handle(index), handle(index + 1));
             if writes(index) {
+                let change = match case.steps[index] {
+                    Step::Map { .. } => "change of mapping",
+                    _ => "write",
+                };
                 let name = format!(
-                    "the fetch sees the previous contents, from before the write at step {index}"
+                    "the fetch sees the previous contents, from before the {change} at step {index}"
                 );
                 let texels = State::before(case, index).texels.swap_remove(memory);
                 self.add(name, area, Some("COH-2")).texels = texels;

@@ -247,17 +247,20 @@ fn a_tile_that_stays_mapped_and_a_plane_that_is_overwritten_name_their_rules() {
         step = [{ do = 'map' }, { do = 'map', entries = [{ unmap = true, tail = true }] }, { do = 'fetch' }]";
     assert_says(
         &explained("ignored-unmap", &sparse.parse().unwrap()),
-        &[
-            "finding (wrong-value)",
-            "Its texels are not mapped",
-            "MAP-3",
-        ],
+        &["Likely driver", "Its texels are not mapped"],
     );
     let video = "version = 1
         texture = { resource = 'array', format = 'u8', extent = [4, 4], video = 'nv12', pattern = 'ramp' }
         step = [{ do = 'fill-neighbours' }, { do = 'read' }]";
     assert_says(
         &explained("overlapping-planes", &video.parse().unwrap()),
-        &["Likely driver", "element (0, 3, 0)", "VID-1"],
+        &["Likely driver", "element (0, 3, 0)"],
     );
+    for (fault, case, rule) in [
+        ("ignored-unmap", sparse, "MAP-3"),
+        ("overlapping-planes", video, "VID-1"),
+    ] {
+        let subject = Simulated::new(fault).subject(&case.parse().unwrap());
+        assert_eq!(Explanation::new(&subject).rule.unwrap().id, rule);
+    }
 }
