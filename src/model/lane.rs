@@ -156,8 +156,10 @@ impl<'a> Lane<'a> {
             Op::Gather => 4,
             _ => self.source.layout.viewed_format(self.source.view).1 as usize,
         };
-        let allowed = self.allowed(index, None);
-        (stored..4).all(|word| allowed.word(word).contains(words[word]))
+        words[stored..] == self.answer(index)[stored..] || {
+            let allowed = self.allowed(index, None);
+            (stored..4).all(|word| allowed.word(word).contains(words[word]))
+        }
     }
 
     fn load(&self, point: &Point) -> [u32; 4] {

@@ -244,13 +244,24 @@ impl<'a> LaunchModel<'a> {
             .map_or(words, |math| math.settle(words))
     }
 
-    /// The known deviation by which one of a slot's fetches reads other memory.
-    fn stray(&self, slot: usize) -> Option<Deviation> {
-        self.schedule.slot_reads(slot).find_map(|read| {
+    /// The known deviation by which one of a slot's fetches reads other memory, if that can leave
+    /// these words.
+    fn stray(&self, slot: usize, words: [u32; 4]) -> Option<Deviation> {
+        let (read, math) = (self.first_read(slot), self.case.kernel.arithmetic);
+        let could_stray = |_: &Deviation| match math {
+            // A sum starts as unwritten memory does, and straying fetches may add only zeros to it.
+            Some(math) => words[0] != UNWRITTEN || math.accumulate,
+            None => {
+                let lane = self.lane(&read);
+                words[0] != UNWRITTEN && lane.has_right_absent_channels(read.point, words)
+            }
+        };
+        let stray = self.schedule.slot_reads(slot).find_map(|read| {
             let Lane { source, fetch, .. } = self.lane(&read);
             let point = Some(fetch.point(read.point)).filter(|_| !fetch.skips(read.point))?;
             deviation::strays(source, &fetch.instruction, &point)
-        })
+        });
+        stray.filter(could_stray)
     }
 
     /// The known deviation by which one word of a slot is stale, if the others are right.
@@ -265,16 +276,7 @@ impl<'a> LaunchModel<'a> {
     /// What is known to be able to leave these words in a slot. A stray comes first, since a race
     /// counts on some devices only.
     pub fn stray_or_race(&self, slot: usize, words: [u32; 4]) -> Option<Deviation> {
-        let (read, math) = (self.first_read(slot), self.case.kernel.arithmetic);
-        let could_stray = |_: &Deviation| match math {
-            // A sum starts as unwritten memory does, and straying fetches may add only zeros to it.
-            Some(math) => words[0] != UNWRITTEN || math.accumulate,
-            None => {
-                let lane = self.lane(&read);
-                words[0] != UNWRITTEN && lane.has_right_absent_channels(read.point, words)
-            }
-        };
-        let stray = self.stray(slot).filter(could_stray);
+        let stray = self.stray(slot, words);
         stray.or_else(|| self.stale(slot, words)).or_else(|| {
             deviation::races(self.case).find_map(|(deviation, race)| {
                 let (source, instruction, point) = self.first_fetch(slot);
@@ -306,9 +308,27 @@ impl<'a> LaunchModel<'a> {
         if is_usual && (math.is_some() || !self.lane(&self.first_read(slot)).may_deviate()) {
             return Grade::Exact;
         }
-        let by_documents = self.grade_by_documents(slot, words);
         let is_among = |answers: Option<Vec<_>>| answers.is_some_and(|it| it.contains(&words));
-        if is_usual || self.answers_by_driver(slot).any(is_among) {
+        let is_right = is_usual || self.answers_by_driver(slot).any(is_among);
+        // The documents take up to a thousand times as long, so they are asked only if that can matter.
+        let possible = self.possible(slot);
+        match (is_right, self.depends_on_driver(slot)) {
+            (true, false) => return Grade::Exact,
+            (true, true) if !possible.iter().any(Deviation::breaks_a_rule) => {
+                let deviates = |deviation| Grade::Deviates {
+                    deviation,
+                    exact: true,
+                };
+                let shown = possible.iter().next().filter(|_| is_usual);
+                return shown.map_or(Grade::Exact, deviates);
+            }
+            (false, false) if !self.has_unknown_bits(slot) && self.stray(slot, words).is_some() => {
+                return Grade::Wrong;
+            }
+            _ => {}
+        }
+        let by_documents = self.grade_by_documents(slot, words);
+        if is_right {
             return match by_documents {
                 Grade::Deviates { deviation, .. } => Grade::Deviates {
                     deviation,
