@@ -41,7 +41,8 @@ pub struct Plane {
 
 impl Video {
     fn facts(self) -> (Format, Planes) {
-        use {Format::*, Planes::*};
+        use Format::{U8, U16, U32};
+        use Planes::{Packed, Three, Two};
         match self {
             Self::Nv12 => (U8, Two([2, 2])),
             Self::P010 | Self::P016 => (U16, Two([2, 2])),

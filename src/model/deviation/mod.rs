@@ -72,12 +72,12 @@ table! {
     CopyIgnoresHeight = "copy-ignores-height" in copy_ignores_height,
     LongCopyRepeats = "long-copy-repeats" in long_copy_repeats,
     LevelMisplacesLayers = "level-misplaces-layers" in level_misplaces_layers,
+    SurfaceLayerWraps = "surface-layer-wraps" in surface_layer_wraps,
     ShortPlaneMisplacesTexels = "short-plane-misplaces-texels" in short_plane_misplaces_texels,
     PackedCopyLosesData = "packed-copy-loses-data" in packed_copy_loses_data,
     SparseCopyMisplacesRows = "sparse-copy-misplaces-rows" in sparse_copy_misplaces_rows,
     ListEndsAtTail = "list-ends-at-tail" in list_ends_at_tail,
     UnmappedBlockIsOpaque = "unmapped-block-is-opaque" in unmapped_block_is_opaque,
-    SurfaceLayerWraps = "surface-layer-wraps" in surface_layer_wraps,
     GradientOverwritesLanes = "gradient-overwrites-lanes" in gradient_overwrites_lanes,
     SpillMisplacesWord = "spill-misplaces-word" in spill_misplaces_word,
     ViewFormatNoneRefused = "view-format-none-refused" in view_format_none_refused,
@@ -176,8 +176,15 @@ pub fn rewritten(case: &Case) -> Vec<(Deviation, Case)> {
         };
         deviation.symptoms().iter().fold(None, change)
     };
-    let all = Deviation::ALL.iter().copied();
-    let changing: Deviations = all.filter(|&it| acts_as(it, case).is_some()).collect();
+    // One deviation can move an access to where a later one of the table strikes it.
+    let (mut changing, mut so_far) = (Deviations::NONE, None);
+    for &deviation in Deviation::ALL {
+        let further = so_far.as_ref().and_then(|it| acts_as(deviation, it));
+        if let Some(changed) = further.or_else(|| acts_as(deviation, case)) {
+            changing.insert(deviation);
+            so_far = Some(changed);
+        }
+    }
     let under = |chosen: Deviations| {
         let apply = |case: Case, deviation| acts_as(deviation, &case).unwrap_or(case);
         let first = chosen.iter().next()?;

@@ -26,11 +26,10 @@ fn is_misplaced(layout: &Layout, region: &Region) -> bool {
         !row.is_multiple_of(bytes(tiling.tile[0]))
     };
     let passes = |axis: usize| region.origin[axis] + region.size[axis] > tiling.tile[axis];
-    let is_later_layer = layout.layers > 1 && passes(2);
-    (0..tiling.first_tail_level)
-        .find(ends_inside_a_tile)
-        .is_some_and(|level| {
-            let is_past_the_row = region.level == level && (passes(1) || passes(2));
-            is_later_layer || region.level > level || is_past_the_row
-        })
+    let short_level = (0..tiling.first_tail_level).find(ends_inside_a_tile);
+    // Nor does the driver round a layer's own tail up to whole tiles.
+    let has_short_layers = layout.layers > 1 && (short_level.is_some() || tiling.tails() > 1);
+    let is_behind =
+        |level| region.level > level || (region.level == level && (passes(1) || passes(2)));
+    (has_short_layers && passes(2)) || short_level.is_some_and(is_behind)
 }

@@ -2,9 +2,9 @@
 
 use super::carry::Origin;
 use super::edit::{Edit, simpler};
-use super::refit::refit;
+use super::refit::{refit, written_ramp};
 use super::search::{Search, thin_out};
-use crate::case::{Allocator, Case, Layout, MapEntry, Placement, Step, Tiling, Video};
+use crate::case::{Allocator, Case, Layout, MapEntry, Placement, Step, Tiling, Via, Video};
 
 fn of_layout(texture: usize, name: &str, change: impl Fn(&mut Layout) + 'static) -> Edit {
     Edit::new(name, move |case| {
@@ -101,6 +101,28 @@ fn change_list(case: &mut Case, index: usize, change: impl FnOnce(&mut Vec<MapEn
     }
 }
 
+/// A map step also uploads texels, and a failure may need only that.
+fn write_in_place_of_maps(case: &mut Case, index: usize) {
+    let Step::Map { texture, .. } = case.steps[index] else {
+        return;
+    };
+    let layout = &mut case.textures[texture].layout;
+    *layout = layout.allocated_by(Allocator::Plain);
+    for (index, step) in case.steps.iter_mut().enumerate() {
+        if matches!(step, Step::Map { texture: own, .. } if *own == texture) {
+            *step = Step::Write {
+                texture,
+                via: Via::Host,
+                region: None,
+                texels: written_ramp(index),
+            };
+        }
+    }
+    for fetch in &mut case.fetches {
+        fetch.form.residency = false;
+    }
+}
+
 /// For the map step at `index`.
 pub fn list_edits(index: usize) -> Vec<Edit> {
     let edit = |name: &str, change: fn(&mut Vec<MapEntry>, Tiling)| {
@@ -109,6 +131,11 @@ pub fn list_edits(index: usize) -> Vec<Edit> {
         })
     };
     vec![
+        Edit::new("a plain array, written where it was mapped", move |case| {
+            refit(case, Origin::default(), |case| {
+                write_in_place_of_maps(case, index)
+            })
+        }),
         edit("each level whole, and the tails last", |list, tiling| {
             let units = |list: &[MapEntry]| -> usize {
                 let mapped = list.iter().filter(|it| !it.unmap);

@@ -107,3 +107,32 @@ fn a_stray_copy_takes_its_whole_batch_with_it() {
     let [(_, judged)] = <[_; 1]>::try_from(deviation::rewritten(&case)).unwrap();
     assert_eq!(judged.steps, case.steps[..1]);
 }
+
+/// These forms differ from the saved cases, and a campaign met each of them.
+#[test]
+fn the_rarer_forms_that_an_h200_showed_are_recognized() {
+    use crate::case::CaseFile;
+    use crate::device::judge::{Oracle, Verdict};
+    for (text, expected) in [
+        (
+            include_str!("forms/layer-behind-a-tail.toml"),
+            "sparse-copy-misplaces-rows",
+        ),
+        (
+            include_str!("forms/later-yuy2-layer.toml"),
+            "packed-copy-loses-data",
+        ),
+        (
+            include_str!("forms/layer-wraps-in-a-short-plane.toml"),
+            "surface-layer-wraps",
+        ),
+    ] {
+        let CaseFile { case, observed, .. } = CaseFile::parse(text).unwrap();
+        let observed = observed.unwrap();
+        let oracle = Oracle::for_recording(None, &observed.environment);
+        match oracle.judge(&case, &observed.observation).verdict {
+            Verdict::KnownDeviation(named, _) => assert_eq!(named.to_string(), expected),
+            other => panic!("{expected}: {other:?}"),
+        }
+    }
+}
