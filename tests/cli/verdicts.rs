@@ -309,7 +309,9 @@ fn slow_a_failure_that_never_recurs_says_so_and_is_kept_apart() {
         "cuTexObjectDestroy",
         r#"if (calls == 9 && !symlink("x", "once")) return 999"#,
     );
-    let ran = folder.run("fuzz --driver ./driver.so --seed 1 --cases 16 --out out --timeout 2");
+    // An aimed campaign has no misuse, in which a failing call would be no finding.
+    let ran = folder
+        .run("fuzz --driver ./driver.so --seed 1 --cases 16 --skip srgb --out out --timeout 2");
     ran.exits(1).says("could not be reproduced");
     let [path] = <[_; 1]>::try_from(folder.files("out/unreproduced")).unwrap();
     let text = folder.read(&path);

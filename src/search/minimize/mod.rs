@@ -39,6 +39,7 @@ use search::Search;
 
 /// With more earlier cases than this, a failure needs their number rather than their contents.
 const MOST_EARLIER_TO_SHRINK: usize = 4;
+const SMALL_EARLIER_BYTES: usize = 64 << 10;
 
 /// The smallest case found that still fails, or `case` itself, which is taken to fail.
 ///
@@ -54,6 +55,15 @@ pub fn minimize(case: Case, still_fails: &mut dyn FnMut(&Case) -> Trial) -> Case
 
 fn shrink(search: &mut Search) {
     earlier::drop_most(search);
+    // Every trial runs the earlier cases too, so a large one would slow them all.
+    let is_large = |it: &Case| {
+        it.textures
+            .iter()
+            .any(|it| it.filled_bytes() > SMALL_EARLIER_BYTES)
+    };
+    if search.best.earlier.iter().any(is_large) {
+        shrink_earlier_cases(search);
+    }
     sizes::shrink_if_slow(search);
     search.until_settled(|search| {
         search.until_settled(|search| {
