@@ -23,6 +23,7 @@ mod format;
 mod kernel;
 mod layout;
 mod limits;
+mod mapped;
 mod named;
 mod need;
 mod observed;
@@ -49,7 +50,8 @@ pub(crate) use named::named_enum;
 pub use {allocator::*, cuda_names::*, exported::*, placement::*, reported::*, tiles::*, video::*};
 pub use {
     check::Invalid, copy::*, copy_ends::*, definition::*, dump::*, family::*, features::Features,
-    fetch::*, file::*, float::*, form::*, format::*, kernel::*, layout::*, limits::*, named::Named,
-    need::*, observed::*, rules::*, sampler::*, schedule::*, scramble::*, sparse::END_ROWS,
-    state::*, step::*, stored::*, surface::*, texels::*, texture::*, totals::*, validate::*,
+    fetch::*, file::*, float::*, form::*, format::*, kernel::*, layout::*, limits::*,
+    mapped::Mapped, named::Named, need::*, observed::*, rules::*, sampler::*, schedule::*,
+    scramble::*, sparse::END_ROWS, state::*, step::*, stored::*, surface::*, texels::*, texture::*,
+    totals::*, validate::*,
 };
