@@ -13,17 +13,18 @@ use crate::{
     random::{Random, nth},
     search::{
         campaign::options::WorkerOptions,
-        generate::{KERNEL_BYTES, SWARM_BYTES, Sketch, is_shaped, make_sibling},
+        generate::{INPUT_BYTES, KERNEL_BYTES, SWARM_BYTES, Sketch, is_shaped, make_sibling},
     },
 };
 use std::{cmp::Reverse, collections::BTreeMap};
 
 /// Each try sketches a case, which is most of what steering costs. The first case of a group
-/// decides its siblings' textures, so it gets a try for each of them, up to this many.
-const MOST_LEADER_TRIES: usize = 32;
+/// decides its siblings' textures, so it gets more tries for each of them, up to a limit.
 const SIBLING_TRIES: usize = 1;
-/// How many of a child's bytes are new, in 256ths.
-const NEW_BYTES: u8 = 48;
+const LEADER_TRIES_FOR_EACH: usize = 3;
+const MOST_LEADER_TRIES: usize = 32;
+/// How many of a child's bytes are new, in 256ths. With fewer, the parents soon grow alike.
+const NEW_BYTES: u8 = 64;
 /// One in so many of the cases that are offered becomes a parent.
 const PARENTS_ONE_IN: usize = 3;
 
@@ -84,7 +85,8 @@ fn with_features(input: Input, case: Case) -> (Input, Case, Features) {
 
 impl Breeder<'_> {
     fn group(&mut self, drawn: &[Input]) -> Vec<Candidate> {
-        let leader = self.best(drawn[0], drawn.len().min(MOST_LEADER_TRIES), None);
+        let tries = (LEADER_TRIES_FOR_EACH * drawn.len()).min(MOST_LEADER_TRIES);
+        let leader = self.best(drawn[0], tries, None);
         let (first, mut group) = (leader.input, vec![leader]);
         for mut input in drawn[1..].iter().copied() {
             make_sibling(&mut input, &first);
@@ -133,11 +135,13 @@ impl Breeder<'_> {
 
 /// Each byte is from one of the parents, or now and then new.
 fn child([first, second]: [&Input; 2], random: &mut Random) -> Input {
-    let mut input = *first;
-    for (byte, &other) in input.iter_mut().zip(second) {
-        let [is_new, is_other, new, ..] = random.bits().to_le_bytes();
-        let inherited = if is_other < 128 { other } else { *byte };
-        *byte = if is_new < NEW_BYTES { new } else { inherited };
+    let [mut input, mut sources] = [[0; INPUT_BYTES]; 2];
+    random.fill(&mut input);
+    random.fill(&mut sources);
+    for (((byte, source), &first), &second) in input.iter_mut().zip(sources).zip(first).zip(second)
+    {
+        let inherited = if source % 2 == 0 { first } else { second };
+        *byte = if source < NEW_BYTES { *byte } else { inherited };
     }
     // With nothing switched off, a byte means the same in a child as in its own children.
     input[SWARM_BYTES].fill(0);

@@ -17,6 +17,8 @@ pub struct Cost {
     /// A view keeps a whole group from references, and so decides which kernels are compiled ahead.
     viewed: bool,
     by_reference: bool,
+    /// A query or a plain load ignores its sampler, whose rare settings would still raise its score.
+    samples: bool,
     repeats: bool,
     large: bool,
     /// Each doubling of the steps is a class.
@@ -42,6 +44,7 @@ pub fn cost(input: &Input, case: &Case) -> Option<Cost> {
         shaped: is_shaped(input),
         viewed: textures.clone().any(|it| it.view.is_some()),
         by_reference: case.bindings().contains(&Binding::Reference),
+        samples: case.fetches.iter().any(|it| it.instruction.op.samples()),
         repeats: case.launch.repeats > 1,
         large: bytes > SMALL_BYTES,
         steps: case.steps.len().next_power_of_two().min(8),

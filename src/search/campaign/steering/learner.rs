@@ -19,7 +19,7 @@ use std::{
 const LESSONS_AT_ONCE: usize = 8;
 /// About 20 s on a GPU, which is all that a run loses if it is killed.
 const BATCHES_BETWEEN_SAVES: usize = 4096;
-const REHEARSED_BATCHES: u64 = 4;
+const REHEARSED_BATCHES: u64 = 8;
 
 /// The first thread to need it works it out, which spares the thread that calls the driver.
 pub type Learned = Arc<LazyLock<Coverage, Box<dyn FnOnce() -> Coverage + Send>>>;

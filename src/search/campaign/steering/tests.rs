@@ -123,7 +123,19 @@ fn deep_faults_take_fewer_cases_to_find() {
         median((1..=4).flat_map(find).collect())
     });
     println!("{with} cases against {without}");
-    assert!(4 * with <= 3 * without);
+    assert!(5 * with <= 3 * without);
+}
+
+#[test]
+fn steering_keeps_the_share_of_cases_that_sample_nothing() {
+    let [before, after] = [unsteered as Campaign, steered].map(|campaign| {
+        let mut count = 0u32;
+        campaign(&as_on_the_simulator(1, 20_000), &mut |_, case| {
+            count += u32::from(!case.fetches.iter().any(|it| it.instruction.op.samples()));
+        });
+        count
+    });
+    assert!(after.abs_diff(before) < before / 5, "{before}, {after}");
 }
 
 #[test]
