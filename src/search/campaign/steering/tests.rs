@@ -18,7 +18,7 @@ use crate::{
 };
 use std::{
     collections::{HashSet, VecDeque},
-    time::Instant,
+    ops::Range,
 };
 
 fn as_on_the_simulator(seed: u64, cases: u64) -> WorkerOptions {
@@ -104,15 +104,6 @@ fn cases_to_find(campaign: Campaign, options: &WorkerOptions, faults: &[DeepFaul
 fn median(mut values: Vec<u64>) -> u64 {
     values.sort_unstable();
     values[values.len() / 2]
-}
-
-/// Those of the first faults that a short campaign without steering misses. Its seed is used for
-/// nothing else, so that its bad luck does not count against another.
-fn missed_faults(among: u64) -> Vec<DeepFault> {
-    let faults: Vec<_> = (1..=among).map(DeepFault::draw).collect();
-    let cases = cases_to_find(unsteered, &as_on_the_simulator(0, 16_384), &faults);
-    let missed = faults.into_iter().zip(cases).filter(|it| it.1 == 16_384);
-    missed.map(|(fault, _)| fault).collect()
 }
 
 #[test]
@@ -202,49 +193,29 @@ fn a_night_with_the_last_ones_corpus_reaches_more_new_combinations() {
     assert!(with > without);
 }
 
+/// Steering's constants were chosen on faults 1 to 600 and on campaign seeds up to 12, so this
+/// measures others.
 #[test]
-#[ignore = "measures time; prints the table of docs/steering.md"]
+#[ignore = "takes minutes; prints the table of docs/steering.md"]
 fn cases_to_find_deep_faults() {
-    let (all, missed) = (
-        Vec::from_iter((1..=600).map(DeepFault::draw)),
-        missed_faults(600),
-    );
-    let faults = [&all[..], &missed].concat();
-    let sets = [
-        ("the first ten", 0..10),
-        ("all", 0..all.len()),
-        ("the first ten missed", all.len()..all.len() + 10),
-        ("all missed", all.len()..faults.len()),
-    ];
-    let simulator = Vec::from_iter((1..=3).map(|seed| as_on_the_simulator(seed, 150_000)));
-    let gpu = Vec::from_iter((1..=3).map(|seed| as_on_a_gpu(seed, 500_000)));
-    for (device, runs) in [("simulator", simulator), ("GPU", gpu)] {
-        let [without, with] = [unsteered as Campaign, steered].map(|campaign| {
-            let (start, mut cases) = (Instant::now(), 0);
-            campaign(
-                &WorkerOptions {
-                    cases: Some(30_000),
-                    ..runs[0].clone()
-                },
-                &mut |_, _| cases += 1,
-            );
-            println!("{device}: {:?} a case", start.elapsed() / cases);
+    let faults = Vec::from_iter((1..=10).chain(1001..=1600).map(DeepFault::draw));
+    let simulator = Vec::from_iter((13..=21).map(|seed| as_on_the_simulator(seed, 30_000)));
+    let gpu = Vec::from_iter((13..=21).map(|seed| as_on_a_gpu(seed, 120_000)));
+    for (grouping, runs) in [("simulator", simulator), ("GPU", gpu)] {
+        let cases = [unsteered as Campaign, steered].map(|campaign| {
             Vec::from_iter(runs.iter().map(|it| cases_to_find(campaign, it, &faults)))
         });
-        for (name, set) in sets.clone() {
-            let of = |runs: &[Vec<u64>]| {
-                median(
-                    runs.iter()
-                        .flat_map(|it| it[set.clone()].to_vec())
-                        .collect(),
-                )
+        let medians = |set: Range<usize>| {
+            let of_set = |runs: &Vec<Vec<u64>>| {
+                Vec::from_iter(runs.iter().flat_map(|run| &run[set.clone()]).copied())
             };
-            println!(
-                "| {device} | {name} ({}) | {} | {} |",
-                set.len(),
-                of(&without),
-                of(&with)
-            );
-        }
+            cases.each_ref().map(of_set).map(median)
+        };
+        let tens = (10..faults.len())
+            .step_by(10)
+            .map(|it| medians(it..it + 10));
+        let halved = tens.filter(|[without, with]| 2 * with <= *without).count();
+        let (first, others) = (medians(0..10), medians(10..faults.len()));
+        println!("{grouping}: 1 to 10 {first:?}, the others {others:?}, {halved} tens halved");
     }
 }
