@@ -224,27 +224,36 @@ impl Surface {
         self
     }
 
+    /// Gives every access a value whose elements differ from each other. Raw elements have their
+    /// sign bits set, which tells a signed comparison from an unsigned one.
+    pub fn refill(&mut self, layout: &Layout) {
+        let words = match (self.instruction.op, layout.format.result(true)) {
+            // Small integers would be subnormal floats, which a store may flush.
+            (SurfaceOp::FormattedStore, ResultType::F32) => {
+                [0.25, 0.5, 0.75, 1.0].map(f32::to_bits)
+            }
+            (SurfaceOp::FormattedStore, _) => [1, 2, 3, 4],
+            _ => [0xc4c3_c2c1, 0xc8c7_c6c5, 0xcccb_cac9, 0xd0cf_cecd],
+        };
+        for access in &mut self.accesses {
+            access.value = bytemuck::cast(words.map(u32::to_le_bytes));
+        }
+        *self = std::mem::take(self).tidied(layout);
+    }
+
     /// Moves the accesses from where they were in `old` to like places: inside, just past the end,
     /// or as far out as they were. One that was out of bounds on a lost axis goes past the end of x.
     pub fn fit(&mut self, old: (&Self, &Layout), layout: &Layout) {
         self.level = self.level.min(layout.levels - 1);
         let (before, after) = (old.0.places(old.1), self.places(layout));
         let units = [old.0.x_unit(), self.x_unit()].map(i64::from);
-        let (axes, result) = (Self::axes(layout), layout.format.result(true));
-        let converts_anew =
-            self.instruction.op == SurfaceOp::FormattedStore && result != old.1.format.result(true);
+        let axes = Self::axes(layout);
+        if self.instruction.op == SurfaceOp::FormattedStore
+            && layout.format.result(true) != old.1.format.result(true)
+        {
+            self.refill(layout);
+        }
         for access in &mut self.accesses {
-            // Small integers would be subnormal floats, which a store may flush.
-            if converts_anew {
-                let word = |n: u8| {
-                    if result == ResultType::F32 {
-                        (f32::from(n) / 4.0).to_bits()
-                    } else {
-                        n.into()
-                    }
-                };
-                access.value = bytemuck::cast([1, 2, 3, 4].map(|n| word(n).to_le_bytes()));
-            }
             let was_outside =
                 |axis: usize| !axes[axis] && access.at[axis].cast_unsigned() >= before[axis];
             let strayed = was_outside(1) || was_outside(2);

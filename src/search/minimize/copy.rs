@@ -39,8 +39,9 @@ fn preferred_forms(index: usize, copy: &Memcpy) -> Vec<Edit> {
     });
     let slices = Edit::new("layers become the slices of a 3d array", move |case| {
         reshape(case, index, |layout| {
-            if layout.layers > 1 {
-                (layout.shape, layout.extent[2]) = (Shape::D3, layout.layers);
+            let slices = layout.layers * layout.shape.faces();
+            if slices > 1 {
+                (layout.shape, layout.extent[2]) = (Shape::D3, slices);
             }
         })
     });
@@ -53,16 +54,28 @@ fn preferred_forms(index: usize, copy: &Memcpy) -> Vec<Edit> {
             });
             for (x, step) in (0..).zip(call) {
                 change(case, step, |it| {
+                    it.region.level = 0;
                     (it.region.origin, it.region.size) = ([x, 0, 0], [1; 3])
                 });
             }
         }
     });
+    // Room before the box and room after it make a peer's rows and slices longer alike.
+    let margin = Edit::new(
+        format!("step {index}: peer.origin becomes a margin"),
+        move |case| {
+            change(case, index, |it| {
+                let origin = std::mem::take(&mut it.peer.origin);
+                it.peer.margin = [0, 1, 2].map(|axis| it.peer.margin[axis] + origin[axis]);
+            })
+        },
+    );
     let (has_slices, is_joined) = (copy.region.size[2] > 1, copy.joined);
     [
         Some(read),
         has_slices.then_some(slices),
         is_joined.then_some(row),
+        Some(margin),
     ]
     .into_iter()
     .flatten()

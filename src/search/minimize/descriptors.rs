@@ -4,12 +4,14 @@ use super::carry::Origin;
 use super::edit::{Edit, simpler};
 use super::refit::{ramp, refit, written_ramp};
 use crate::case::{
-    Address, Allocator, Case, Float, Form, Format, Instruction, Layout, Limits, Points, ResultType,
-    Sampler, Setting, Shape, Texels, Texture, View,
+    Address, Allocator, Case, Float, Form, Format, Instruction, Layout, Limits, Points, Resource,
+    ResultType, Sampler, Setting, Shape, Texels, Texture, View,
 };
 
 /// What "small extents" cuts each axis to.
 const SMALL_EXTENT: u32 = 16;
+/// Padding costs nothing until it becomes texels, which every later trial must upload.
+const MOST_LINEARIZED_BYTES: usize = 1 << 20;
 
 /// Which of the textures or fetches an edit changes.
 #[derive(Clone, Copy)]
@@ -121,6 +123,13 @@ fn instruction_edits(which: Which, case: &Case) -> Vec<Edit> {
             }
         }),
     ];
+    for (axis, letter) in ["x", "y", "z"].into_iter().enumerate() {
+        edits.push(
+            which.instruction(format!("texel offset on {letter} = 0"), move |it| {
+                it.offset.iter_mut().for_each(|texels| texels[axis] = 0)
+            }),
+        );
+    }
     for added in 0..4 {
         let name = which.name("fetch", format!("word {added} is used too"));
         edits.push(Edit::new(name, move |case| {
@@ -176,6 +185,7 @@ fn kind_edits(which: Which, case: &Case) -> Vec<Edit> {
         edits.push(which.texture(format!("format = {format}"), move |it| reformat(it, format)));
     }
     edits.push(which.texture("a plain 2d array of as many bytes", flatten));
+    edits.push(which.texture("linear f32 memory of as many bytes", linearize));
     edits
 }
 
@@ -189,6 +199,16 @@ fn flatten(texture: &mut Texture) {
     } == plain;
     if texture.must_stay_sparse() && !is_plain {
         (texture.layout, texture.view) = (plain, None);
+    }
+}
+
+/// So does a failure some way into linear or pitched memory, where padding and offsets count too.
+fn linearize(texture: &mut Texture) {
+    let layout = &mut texture.layout;
+    if !layout.resource.is_array() && layout.footprint() <= MOST_LINEARIZED_BYTES {
+        layout.extent = [layout.footprint().div_ceil(4) as u32, 1, 1];
+        (layout.resource, layout.offset) = (Resource::Linear, 0);
+        (layout.format, layout.channels) = (Format::F32, 1);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::refit::refilled;
 use super::search::Search;
+use super::surface::with_fresh_operands;
 use crate::case::{Case, Named, Step};
 use std::fmt::Display;
 
@@ -47,12 +48,12 @@ pub fn lowering<T: Named + Ord + Display>(
     })
 }
 
-/// Attempts a candidate as it is, and then with fresh texels and points.
+/// Attempts a candidate as it is, and then with fresh texels, points and operands.
 pub fn attempt_twice(search: &mut Search, candidate: Case) -> bool {
     search.attempt(candidate.clone())
         || (!search.is_stopped()
             && search.allows(&candidate)
-            && search.attempt(refilled(candidate)))
+            && search.attempt(with_fresh_operands(refilled(candidate))))
 }
 
 /// Makes all the edits at once, or else each half in the same way.

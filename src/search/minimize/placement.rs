@@ -93,6 +93,24 @@ pub fn edits(case: &Case) -> Vec<Edit> {
     edits
 }
 
+/// If writing a texture spoils the part before it, then writing the neighbours spoils that part when
+/// it is the texture. One fetch shows that, with no write or read-back.
+pub fn swap_with_neighbour(case: &mut Case, texture: usize) {
+    let Layout {
+        allocator,
+        mut placement,
+        ..
+    } = case.textures[texture].layout;
+    if placement.part > 0 && matches!(allocator, Allocator::Video | Allocator::Deferred) {
+        placement.part -= 1;
+        case.steps = vec![Step::FillNeighbours { texture }, Step::Fetch];
+        refit(case, Origin::default(), |case| match allocator {
+            Allocator::Video => move_to_plane(&mut case.textures[texture].layout, placement),
+            _ => case.textures[texture].layout.placement = placement,
+        });
+    }
+}
+
 fn change_list(case: &mut Case, index: usize, change: impl FnOnce(&mut Vec<MapEntry>, Tiling)) {
     if let Step::Map { texture, entries } = &mut case.steps[index]
         && case.textures[*texture].layout.allocator == Allocator::Tiled

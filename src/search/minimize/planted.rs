@@ -55,7 +55,38 @@ fn faults_in_steps() {
 }
 
 #[test]
+fn faults_in_surfaces() {
+    assert_ends_at("swapped-channels", "surface=sust-p surface-flag channels=4");
+    assert_ends_at(
+        "unsigned-reduction",
+        "surface-data=s32 surface=sured-b surface-flag reduction=min",
+    );
+}
+
+#[test]
+fn faults_in_copies_and_memory() {
+    assert_ends_at("short-batch", "copy-list route=batch step=copy async-copy");
+    assert_ends_at(
+        "batch-ignores-height",
+        "route=batch shape=3d step=copy async-copy",
+    );
+    assert_ends_at(
+        "second-mapping",
+        "allocator=virtual resource=linear op=index",
+    );
+    assert_ends_at(
+        "overlapping-pool",
+        "step=fill-neighbours shared-pool allocator=deferred",
+    );
+    assert_ends_at(
+        "overlapping-planes",
+        "step=fill-neighbours shape=2d format=u8 allocator=video",
+    );
+}
+
+#[test]
 fn faults_in_kernels() {
+    assert_ends_at("immediate-offset", "immediate=offset texel-offset");
     assert_ends_at(
         "double-loop",
         "arithmetic=f64 loop accumulate factor=counter",

@@ -15,12 +15,25 @@ pub fn apply_all(search: &mut Search) {
             search.change(|case| case.steps = kept.to_vec())
         });
     }
+    search.change(move_launch);
     search.until_settled(|search| {
         edits(&search.best).iter().any(|edit| {
             let simpler = edit.applied(&search.best);
             simpler.is_some_and(|case| attempt_twice(search, case))
         });
     });
+}
+
+/// Leaves one launch, where it is least in the way. After a read-back, it may make that needless.
+/// Before a last surface step, it lets that step leave texels open, as the simplest stores do.
+fn move_launch(case: &mut Case) {
+    let reads_back = |step: &Step| matches!(step, Step::Read { .. } | Step::Surface { .. });
+    if case.steps.iter().any(reads_back) {
+        case.steps.retain(|step| *step != Step::Fetch);
+        let surface = case.steps.pop_if(|it| matches!(it, Step::Surface { .. }));
+        case.steps.push(Step::Fetch);
+        case.steps.extend(surface);
+    }
 }
 
 /// The edits that renumber steps, fetches or textures. Each suits only this very case.
@@ -75,6 +88,8 @@ pub fn edits(case: &Case) -> Vec<Edit> {
         .filter(|_| case.textures.len() > 1)
     {
         let others = case.fetches.iter().map(|other| other.textures[0]);
+        let in_steps = case.steps.iter().filter_map(Step::texture);
+        let others = others.chain(in_steps.filter(|&it| it < fetch.textures[0]));
         for texture in others.filter(|it| !fetch.textures.contains(it)) {
             edits.push(removal(
                 format!("fetch {index} is a plain one of texture {texture}"),

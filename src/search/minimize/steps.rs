@@ -102,6 +102,15 @@ pub fn removals(index: usize, step: &Step) -> Vec<Edit> {
                 super::placement::join_lists(case, index)
             }));
         }
+        Step::Read {
+            texture,
+            neighbours: true,
+        } => {
+            let name = format!("the neighbour that step {index} reads is the texture");
+            edits.push(removal(name, move |case| {
+                super::placement::swap_with_neighbour(case, texture)
+            }));
+        }
         _ => {}
     }
     if let Some(texture @ 1..) = step.texture() {
