@@ -10,6 +10,7 @@ mod copy;
 mod descriptors;
 mod earlier;
 mod edit;
+mod footprint;
 mod ingredients;
 mod nearby;
 mod placement;
@@ -75,6 +76,7 @@ fn shrink(search: &mut Search) {
         });
         copy::shrink(search);
         sizes::shrink(search);
+        footprint::fetch_directly(search);
     });
     values::simplify(search);
     surface::simplify_operands(search);

@@ -2,6 +2,7 @@
 
 use super::*;
 use crate::case::*;
+use crate::model::hopper::{Tap, Unit};
 use crate::random::Random;
 use crate::search::generate::{self, INPUT_BYTES, Scale};
 
@@ -176,6 +177,37 @@ fn a_bug_at_one_position_keeps_a_large_generated_texture() {
     assert_eq!(case.schedule().fetches(), 1);
     assert!(matches!(case.textures[0].texels, Texels::Generated { .. }));
     assert!(texel_count(&case) < 750 * 320, "{case:?}");
+}
+
+#[test]
+fn a_bug_at_one_texel_loses_the_sampler_that_reached_it() {
+    let bug = |case: &Case| {
+        any_point(case, |source, instruction, point| {
+            let is_weak = |tap: &Tap| tap.texel == Some([37, 21, 0]) && tap.weight > 0;
+            let taps = Unit::new(*source, *instruction).footprint(point);
+            taps.iter().any(is_weak)
+        })
+    };
+    let reaching = [
+        ("filter = 'linear'", "at = [[37.25, 20.75]]"),
+        ("filter = 'point'", "at = [[30.5, 26.5]], offset = [7, -5]"),
+        (
+            "filter = 'linear', normalized = true, address = ['wrap', 'mirror']",
+            "at = [[-2.404, 1.67]]",
+        ),
+    ];
+    for (sampler, fetch) in reaching {
+        let text = format!(
+            "version = 1
+             texture = {{ resource = 'array', format = 'f32', extent = [64, 64], pattern = 'ramp' }}
+             sampler = {{ {sampler} }}
+             fetch = {{ {fetch} }}"
+        );
+        let start: Case = text.parse().unwrap();
+        assert!(bug(&start), "{text}");
+        let end = shrink(start, &bug).0;
+        assert_eq!(features::of(&end).to_string(), "shape=2d", "{text}");
+    }
 }
 
 #[test]
