@@ -53,6 +53,24 @@ fn a_fault_is_not_minimized_into_another() {
     assert_a_finding_for_each(&["no-1d-layers", "no-cubes"], 300, 2);
 }
 
+/// A query alone passes, but a surface step beside it meets the same fault as a fetch.
+#[test]
+fn a_surface_step_beside_a_query_is_no_second_finding() {
+    let folder = Folder::new();
+    let fuzz = |options: &str| {
+        folder.run(&format!(
+            "fuzz --driver sim:no-1d-layers --cases 64 --seed 1 --only shape=1d-layered {options}"
+        ))
+    };
+    fuzz("--only op=level").exits(1);
+    for step in ["surface=suld", "step=write-surface"] {
+        fuzz(&format!(
+            "--only op=query --only {step} --baseline crash-repros --out night"
+        ))
+        .exits(0);
+    }
+}
+
 /// The documents leave open what a steep anisotropic fetch blends, and a layer past the last.
 #[test]
 fn a_gross_fault_is_not_left_as_an_inexact_one() {

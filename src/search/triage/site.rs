@@ -1,7 +1,7 @@
 //! Where a failure happened: the value of each dimension at each wrong result.
 
 use crate::{
-    case::{Bound, Case, Dimension, Filter, Instruction, Named, Need, Op, Point},
+    case::{Bound, Case, Dimension, Filter, Instruction, Named, Need, Op, Point, Step, Via},
     device::judge::Finding,
     search::minimize::Frame,
 };
@@ -93,7 +93,15 @@ impl Site {
             .into_iter()
             .flat_map(viewed_and_stored);
         let mut ops = case.fetches.iter().map(|fetch| fetch.instruction.op as i64);
-        let only_op = ops.next().filter(|&first| ops.all(|op| op == first));
+        // A surface instruction may be what fails, and then the fetch's instruction says nothing.
+        let uses_surface = |step: &Step| match step {
+            Step::Write { via, .. } => *via == Via::Surface,
+            _ => matches!(step, Step::Surface { .. }),
+        };
+        let has_surface = case.steps.iter().any(uses_surface);
+        let only_op = ops
+            .next()
+            .filter(|&first| !has_surface && ops.all(|op| op == first));
         let mut sites: Vec<_> = bounds.map(Self::of_texture).collect();
         sites
             .iter_mut()
