@@ -1,8 +1,7 @@
 //! Named simplifications, and the search for all of them that a failure survives.
 
-use super::refit::refilled;
+use super::refit::{refilled, with_fresh_operands};
 use super::search::Search;
-use super::surface::with_fresh_operands;
 use crate::case::{Case, Named, Step};
 use std::fmt::Display;
 

@@ -3,7 +3,7 @@
 use super::carry::{self, Frame, Origin};
 use crate::case::{
     Allocator, Case, Fetch, Filter, Float, Format, Instruction, Layout, Limits, Named, Op, Operand,
-    Pattern, Point, Points, Query, Resource, ResultType, Shape, Texels, Texture,
+    Pattern, Point, Points, Query, Resource, ResultType, Shape, Step, Texels, Texture,
 };
 use crate::search::generate::probes;
 
@@ -45,6 +45,16 @@ pub fn refilled(mut case: Case) -> Case {
     add_points(&mut case, |texture, fetch| {
         probes(texture, fetch.instruction, PROBES)
     });
+    case
+}
+
+/// The case with other values in its surface stores and reductions.
+pub fn with_fresh_operands(mut case: Case) -> Case {
+    for step in &mut case.steps {
+        if let Step::Surface { texture, surface } = step {
+            surface.refill(&case.textures[*texture].layout);
+        }
+    }
     case
 }
 

@@ -94,14 +94,6 @@ fn surfaces(case: &Case) -> Vec<(usize, Surface)> {
     case.steps.iter().enumerate().filter_map(surface).collect()
 }
 
-/// The case with other values in its surface stores and reductions.
-pub fn with_fresh_operands(mut case: Case) -> Case {
-    for index in 0..case.steps.len() {
-        change(&mut case, index, Surface::refill);
-    }
-    case
-}
-
 /// Drops the accesses that the failure can do without.
 pub fn thin_out_accesses(search: &mut Search) {
     for (index, surface) in surfaces(&search.best) {
