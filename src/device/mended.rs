@@ -17,7 +17,7 @@ impl Isolated {
         has_known_bugs: bool,
     ) -> Result<Vec<Mended>, String> {
         let mut gone = Vec::new();
-        for &deviation in Deviation::ALL.iter().filter(|it| !it.is_race()) {
+        for &deviation in Deviation::ALL.iter().filter(|it| !it.is_erratic()) {
             let file = CaseFile::parse(deviation.entry().case).expect("a test reads each of these");
             // The other binding shows whether the deviation remains there.
             let both = Case {

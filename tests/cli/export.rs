@@ -203,9 +203,14 @@ fn assert_deviations_fail_as_reported(driver: PathBuf) {
             )
             .exits(0);
         let (line, report) = (&ran.json()[0], folder.read("out/report.md"));
+        // Only the exported program can make these calls without harm.
+        let source = match path.ends_with("list-overflows-heap.toml") {
+            true => "recording",
+            false => "run",
+        };
         assert_eq!(
             (&line["source"], &line["verdict"]),
-            (&"run".into(), &"known-deviation".into()),
+            (&source.into(), &"known-deviation".into()),
             "{report}"
         );
         assert_eq!(line["reproducer"], "failed-the-same-way", "{report}");
@@ -232,6 +237,17 @@ fn assert_deviations_fail_as_reported(driver: PathBuf) {
 #[ignore = "needs cuda.h"]
 fn cuda_h_each_known_deviation_fails_as_its_report_says() {
     assert_deviations_fail_as_reported(simulator_library());
+}
+
+#[test]
+#[ignore = "needs cuda.h"]
+fn cuda_h_the_program_of_a_heap_overflow_passes_on_a_driver_that_has_mended_it() {
+    let folder = Folder::new();
+    let case = in_repository("crash-repros/list-overflows-heap.toml");
+    fs::copy(case, folder.path("case.toml")).unwrap();
+    export_with(&folder, "case.toml --out out", "mended-list-overflows-heap")
+        .exits(0)
+        .says("It passed, so it does not reproduce the failure");
 }
 
 #[test]

@@ -4,7 +4,7 @@
 use super::{abi::*, encode};
 use crate::case::{
     Address, Allocator, Filter, Float, Format, Layout, Named, Placement, Region, Resource, Sampler,
-    Shape, Video, View,
+    Shape, Subresource, Tiling, Video, View,
 };
 
 fn find<T: Named>(matches: impl Fn(T) -> bool) -> Option<T> {
@@ -146,4 +146,30 @@ pub fn view(descriptor: &ViewDesc) -> Option<View> {
         levels: descriptor.levels,
         layers: descriptor.layers,
     })
+}
+
+/// The tiles or the tail that an entry of `cuMemMapArrayAsync` names in a sparse array.
+pub fn subresource(layout: &Layout, entry: &MapInfo) -> Option<Subresource> {
+    let tiling = Tiling::of(layout);
+    let named = match (entry.subresource_kind, entry.subresource) {
+        (SUBRESOURCE_TAIL, [layer, _, 0, 0, ..]) => Subresource::Tail { layer },
+        (0, [level, layer, x, y, z, width, height, depth]) if level < layout.levels => {
+            let (tile, extent) = (tiling.tile_texels(), layout.level_extent(level));
+            let (first, count) = ([x, y, z], [width, height, depth]);
+            let is_aligned = |axis: usize| {
+                let end = first[axis].saturating_add(count[axis]);
+                let ends_well =
+                    end == extent[axis] || (end < extent[axis] && end % tile[axis] == 0);
+                first[axis] % tile[axis] == 0 && ends_well
+            };
+            (0..3).all(is_aligned).then(|| Subresource::Tiles {
+                level,
+                layer,
+                origin: [0, 1, 2].map(|axis| first[axis] / tile[axis]),
+                size: [0, 1, 2].map(|axis| count[axis].div_ceil(tile[axis])),
+            })?
+        }
+        _ => return None,
+    };
+    tiling.has(named).then_some(named)
 }

@@ -156,7 +156,7 @@ impl Oracle {
                 remains_for: remaining.map(|&(binding, _)| binding),
             })
         };
-        let steady = before.iter().filter(|deviation| !deviation.is_race());
+        let steady = before.iter().filter(|deviation| !deviation.is_erratic());
         steady.filter_map(mended).collect()
     }
 

@@ -109,7 +109,7 @@ impl Target {
         let guard = self
             .guarded
             .as_ref()
-            .and_then(|device| deviation::forbids_launch(case, device));
+            .and_then(|device| deviation::withholds(case, device));
         if let Some(reason) = guard {
             return Err(format!("{NOT_LAUNCHED} {reason}"));
         }

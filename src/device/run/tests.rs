@@ -178,15 +178,18 @@ fn no_result_depends_on_the_options() {
 }
 
 #[test]
-fn a_kernel_that_may_fault_a_hopper_gpu_is_not_launched_on_one() {
-    let case: Case = include_str!("../../../crash-repros/gradient-overwrites-lanes.toml")
-        .parse()
-        .unwrap();
-    let mut runner = simulator("");
-    assert!(!runner.run(&case).runs.is_empty());
-    runner.device.info.environment.simulated = false;
-    let seen = runner.run(&case);
-    assert!(seen.runs.is_empty() && matches!(seen.failure, Some(Failure::Unsupported { .. })));
+fn a_case_that_may_fault_a_gpu_or_corrupt_the_heap_is_not_run_on_one() {
+    for text in [
+        include_str!("../../../crash-repros/gradient-overwrites-lanes.toml"),
+        include_str!("../../../crash-repros/list-overflows-heap.toml"),
+    ] {
+        let (case, mut runner): (Case, _) = (text.parse().unwrap(), simulator(""));
+        let has_results = |seen: &Observation| !seen.runs.is_empty() || !seen.dumps.is_empty();
+        assert!(has_results(&runner.run(&case)));
+        runner.device.info.environment.simulated = false;
+        let seen = runner.run(&case);
+        assert!(!has_results(&seen) && matches!(seen.failure, Some(Failure::Unsupported { .. })));
+    }
 }
 
 #[test]

@@ -13,9 +13,10 @@ use super::{
 };
 use crate::{
     case::{Allocator, Layout, MapEntry, Region, Resource, Subresource, TILE_BYTES, Tiling, paste},
-    device::cuda::{abi::*, code, mapping},
-    model::deviation::{self, Deviation},
+    device::cuda::{abi::*, code, decode, mapping},
+    model::deviation::{self, Deviation, Overrun},
 };
+use std::{ffi::c_void, hint::black_box};
 
 /// What new memory holds.
 const JUNK: u8 = 0xcd;
@@ -31,33 +32,29 @@ fn tail_bytes(layout: &Layout) -> usize {
     bytes.next_multiple_of(TILE_BYTES)
 }
 
-/// The tiles or the tail that an entry names.
+/// An entry must name a tail whole.
 fn subresource(layout: &Layout, entry: &MapInfo) -> CuResult<Subresource> {
-    let tiling = Tiling::of(layout);
-    let named = match (entry.subresource_kind, entry.subresource) {
-        (SUBRESOURCE_TAIL, [layer, _, 0, 0, bytes, 0, ..]) => {
-            require(bytes as usize == tail_bytes(layout))?;
-            Subresource::Tail { layer }
+    let named = decode::subresource(layout, entry).ok_or(code::INVALID_VALUE)?;
+    require(!named.is_tail() || entry.subresource[4..6] == [tail_bytes(layout) as u32, 0])?;
+    Ok(named)
+}
+
+/// Writes past a block of the C library's heap, but only where an allocator has left it that room.
+fn write_past_a_block(overrun: Overrun) {
+    unsafe extern "C" {
+        fn malloc(bytes: usize) -> *mut c_void;
+        fn malloc_usable_size(block: *mut c_void) -> usize;
+        fn free(block: *mut c_void);
+    }
+    let reach = overrun.buffer_bytes + overrun.bytes;
+    // SAFETY: a block may be written up to its usable size, which is 0 for a null pointer.
+    unsafe {
+        let block = black_box(malloc(overrun.buffer_bytes));
+        if reach <= malloc_usable_size(block) {
+            block.write_bytes(JUNK, reach);
         }
-        (0, [level, layer, x, y, z, width, height, depth]) => {
-            let (tile, extent) = (tiling.tile_texels(), layout.level_extent(level));
-            let (first, count) = ([x, y, z], [width, height, depth]);
-            for axis in 0..3 {
-                let end = first[axis].saturating_add(count[axis]);
-                let ends_well =
-                    end == extent[axis] || (end < extent[axis] && end % tile[axis] == 0);
-                require(first[axis] % tile[axis] == 0 && ends_well)?;
-            }
-            Subresource::Tiles {
-                level,
-                layer,
-                origin: [0, 1, 2].map(|axis| first[axis] / tile[axis]),
-                size: [0, 1, 2].map(|axis| count[axis].div_ceil(tile[axis])),
-            }
-        }
-        _ => return Err(code::INVALID_VALUE),
-    };
-    require(tiling.has(named)).map(|()| named)
+        free(black_box(block));
+    }
 }
 
 impl Array {
@@ -142,6 +139,7 @@ impl Context {
         let dropped = deviation::first_dropped(tails)
             .filter(|_| self.pose.has(Deviation::ListEndsAtTail))
             .unwrap_or(usize::MAX);
+        let mut tiles = Vec::new();
         for (index, entry) in entries.into_iter().enumerate() {
             require(entry.device_mask.is_power_of_two() && entry.reserved == [0; 3])?;
             let is_unmap = entry.operation == OPERATION_UNMAP;
@@ -173,6 +171,12 @@ impl Context {
                 unmap: is_unmap,
             };
             self.change_tiles(array, change, index >= dropped)?;
+            tiles.push((Tiling::of(&layout), named));
+        }
+        if let Some(overrun) = deviation::first_overrun(tiles)
+            && self.pose.has(Deviation::ListOverflowsHeap)
+        {
+            write_past_a_block(overrun);
         }
         Ok(())
     }

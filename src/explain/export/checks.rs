@@ -65,7 +65,7 @@ impl<'a> Checks<'a> {
     pub fn earlier_cases(self) -> impl Iterator<Item = &'a Case> {
         let device = self.subject.environment.as_ref();
         let was_run = move |case: &&Case| {
-            device.is_none_or(|device| deviation::forbids_launch(case, device).is_none())
+            device.is_none_or(|device| deviation::withholds(case, device).is_none())
         };
         self.case.earlier.iter().filter(was_run)
     }
@@ -117,6 +117,12 @@ impl<'a> Checks<'a> {
         self.earlier_cases()
             .chain([self.case])
             .find_map(deviation::warning)
+    }
+
+    /// How far the case's calls are known to write past a block of the heap, if they do. Margins of
+    /// that size make the program harmless.
+    pub fn heap_overflow(self) -> Option<usize> {
+        deviation::overflow(&self.subject.case).map(|(_, bytes)| bytes)
     }
 
     /// The failed call that is the finding.

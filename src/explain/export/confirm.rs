@@ -75,7 +75,13 @@ impl Testbed<'_> {
                 Language::Cuda => compile_with_nvcc(&self.driver, &source, "native")?,
             };
             executable.provide(&program.files)?;
-            if checks.failure().is_some_and(faults_device) && !self.bench.spend_fault() {
+            // The program's own check of its heap is what ends it then.
+            let is_harmless = checks
+                .heap_overflow()
+                .and(checks.subject.deviation())
+                .is_some();
+            let faults = checks.failure().is_some_and(faults_device) && !is_harmless;
+            if faults && !self.bench.spend_fault() {
                 return Err(
                     "it would fault the device, and --max-device-faults allows no more".into(),
                 );

@@ -85,6 +85,8 @@ pub fn export(
 ) -> Export {
     let known = file.export.as_deref().cloned().unwrap_or_default();
     let subject = &prepared(subject, &known, testbed.as_mut());
+    let is_run_here =
+        (testbed.as_ref()).is_some_and(|it| subject.environment == Some(it.bench.environment()));
     let mut explanation = Explanation::new(subject);
     if let Some(testbed) = &mut testbed {
         explanation.narrow(subject, testbed.bench);
@@ -99,13 +101,18 @@ pub fn export(
     if let Some(testbed) = testbed.filter(|_| subject.deviation().is_none()) {
         explanation.experiment(subject, testbed.bench);
     }
-    let host = &match subject.origin {
-        Origin::Run => host.clone(),
+    // Where texfuzz does not run the case itself, the program's run is all that can be measured.
+    let stands_in = draft.checks.heap_overflow().is_some()
+        && is_run_here
+        && confirmation.likeness() == Some(Likeness::Same);
+    let host = &match subject.origin == Origin::Run || stands_in {
+        true => host.clone(),
         // A recording may be from another machine than this one.
-        Origin::Recording | Origin::Model => Host::recorded(&known),
+        false => Host::recorded(&known),
     };
     let runtime_run = runtime.as_ref().ok().map(|(program, run)| (program, run));
-    if is_news(file, subject) && subject.finding().is_some() && confirmation.likeness().is_some() {
+    let is_measured = is_news(file, subject) || stands_in;
+    if is_measured && subject.finding().is_some() && confirmation.likeness().is_some() {
         let runs = [(&draft.program, &confirmation)]
             .into_iter()
             .chain(runtime_run);
@@ -202,7 +209,7 @@ fn confirmed<'a>(
         Some((draft, run))
     };
     match (subject.origin, testbed) {
-        (Origin::Run, Some(testbed)) => {
+        (origin, Some(testbed)) if origin == Origin::Run || checks.heap_overflow().is_some() => {
             match reduce::reduce(whole(), known.control.as_ref(), testbed) {
                 (_, Confirmation::NotRun(_)) if let Some(earlier) = recorded() => earlier,
                 reduced => reduced,

@@ -408,6 +408,9 @@ impl BugReport<'_> {
             " It comes and goes, so repro.c repeats its calls.",
         );
         match (self.subject.frequency, self.subject.origin) {
+            _ if self.draft.checks.heap_overflow().is_some() => {
+                "The write depends on the calls alone. Without the margins of repro.c, the crash also depends on what lies behind the block.".into()
+            }
             (Some(seen), _) => format!("The case failed in {seen} under texfuzz.{varies}"),
             (None, Origin::Model) => "Not measured: nothing was run.".into(),
             (None, _) => format!("Not measured: the recording is of one run.{varies}"),

@@ -58,6 +58,7 @@ pub enum Symptom {
         acts_as: fn(Unit) -> Unit,
     },
     Race(Race),
+    Overflow(Overflow),
     /// A call on a valid case returns an error code. No GPU has run such a case, so the results of
     /// a driver that does are held to the documents alone.
     Refusal {
@@ -69,6 +70,16 @@ pub enum Symptom {
     ZeroReadBack(fn(&Bound, &Readback) -> bool),
     /// It shows in each of these ways.
     Several(&'static [Symptom]),
+}
+
+/// A call writes past the end of a block on the host's heap. Any later call may crash of that, so
+/// texfuzz makes no such call on a real driver. An exported program gives the blocks a margin.
+pub struct Overflow {
+    pub call: &'static str,
+    /// How far past a block the case's calls write, if any does.
+    pub most_bytes: fn(&Case) -> Option<usize>,
+    /// Why the case is not run.
+    pub reason: &'static str,
 }
 
 /// A race in the kernel, which may fault a device.

@@ -12,6 +12,7 @@ mod definition;
 mod gradient_overwrites_lanes;
 mod level_misplaces_layers;
 mod list_ends_at_tail;
+mod list_overflows_heap;
 mod long_copy_repeats;
 mod mirror_offset_saturates;
 mod missing_view_read_back;
@@ -35,6 +36,7 @@ mod view_format_none_refused;
 pub use {
     definition::Culprit,
     list_ends_at_tail::first_dropped,
+    list_overflows_heap::{Overrun, first_overrun},
     nv12_address_refused::is_unclamped_nv12,
     set::Deviations,
     short_plane_misplaces_texels::{RIGHT_ROW_BYTES, is_short_plane},
@@ -46,7 +48,7 @@ use crate::case::{
     Readback, Resource, Source, named_enum,
 };
 use changed_copies::with_changed_copies;
-use definition::{Definition, Race, Symptom};
+use definition::{Definition, Overflow, Race, Symptom};
 
 macro_rules! table {
     ($($value:ident = $name:literal in $module:ident,)+) => {
@@ -86,6 +88,7 @@ table! {
     BorderNotReadBack = "border-not-read-back" in border_not_read_back,
     MissingViewReadBack = "missing-view-read-back" in missing_view_read_back,
     PitchNotReadBack = "pitch-not-read-back" in pitch_not_read_back,
+    ListOverflowsHeap = "list-overflows-heap" in list_overflows_heap,
 }
 
 impl Deviation {
@@ -104,9 +107,12 @@ impl Deviation {
         !matches!(self.entry().culprit, Culprit::Nobody)
     }
 
-    /// Whether it shows only in some runs, so that a run without it proves nothing.
-    pub fn is_race(self) -> bool {
-        matches!(self.entry().symptom, Symptom::Race(_))
+    /// Whether it need not show in a run, so that a run without it proves nothing.
+    pub fn is_erratic(self) -> bool {
+        matches!(
+            self.entry().symptom,
+            Symptom::Race(_) | Symptom::Overflow(_)
+        )
     }
 
     /// Whether it may account for a result of a device with this compute capability.
@@ -246,9 +252,23 @@ pub fn races(case: &Case) -> impl Iterator<Item = (Deviation, &'static Race)> {
     })
 }
 
-/// Why a case must not be launched on a device, if it must not.
+/// The overflow that a case's calls make, and how many bytes it reaches past its block.
+pub fn overflow(case: &Case) -> Option<(&'static Overflow, usize)> {
+    symptoms().find_map(|(_, symptom)| match symptom {
+        Symptom::Overflow(overflow) => Some((overflow, (overflow.most_bytes)(case)?)),
+        _ => None,
+    })
+}
+
+/// Why a case's kernel must not be launched on a device, by texfuzz or by an exported program.
 pub fn forbids_launch(case: &Case, device: &Environment) -> Option<&'static str> {
     races(case).find_map(|(_, race)| (race.endangers)(device).then_some(race.reason))
+}
+
+/// Why texfuzz's own processes must not run a case on a device, if they must not.
+pub fn withholds(case: &Case, device: &Environment) -> Option<&'static str> {
+    let overflow = overflow(case).filter(|_| !device.simulated);
+    forbids_launch(case, device).or(overflow.map(|(it, _)| it.reason))
 }
 
 /// For whoever is about to run the case on a device that texfuzz has not seen.
@@ -263,9 +283,19 @@ pub fn refuses(case: &Case) -> bool {
 
 /// The deviation that makes a valid case fail in this way.
 pub fn explains_failure(case: &Case, failure: &Failure) -> Option<Deviation> {
-    find(|symptom| {
-        matches!(*symptom, Symptom::Refusal { calls, code, applies }
-            if calls.iter().any(|&call| *failure == Failure::Error { call: call.into(), code }) && applies(case))
+    find(|symptom| match (symptom, failure) {
+        (
+            Symptom::Refusal {
+                calls,
+                code,
+                applies,
+            },
+            Failure::Error { call, code: got },
+        ) => calls.contains(&call.as_str()) && code == got && applies(case),
+        (Symptom::Overflow(overflow), Failure::Crash { call }) => {
+            call == overflow.call && (overflow.most_bytes)(case).is_some()
+        }
+        _ => false,
     })
 }
 

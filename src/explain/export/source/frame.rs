@@ -20,6 +20,8 @@ use crate::{
 };
 
 const HELPERS: &str = include_str!("helpers.c");
+const MARGINS: &str = include_str!("margins.c");
+const PAGE_BYTES: usize = 4096;
 /// How long a call may take in a program whose finding is not a hang.
 const USUAL_SECONDS: u32 = 120;
 const COMPILE_SECONDS: u32 = 300;
@@ -126,7 +128,11 @@ pub fn program(
     let body = patterns(&shared) + &code.text;
     let is_talkative = test.script.checks().count() <= MOST_CHECKS_PRINTED
         && checks.rounds() * checks.case().launch.repeats as usize == 1;
-    let helpers = helpers(&template_values(language, checks, is_talkative), &body);
+    let margins = checks.heap_overflow().map_or(String::new(), |bytes| {
+        let margin = bytes.next_multiple_of(PAGE_BYTES).to_string();
+        fill(MARGINS, &[("margin", &margin)]) + "\n"
+    });
+    let helpers = margins + &helpers(&template_values(language, checks, is_talkative), &body);
     let kernels = match language {
         Language::C => modules(&shared.kernels),
         Language::Cuda => {
@@ -241,6 +247,7 @@ fn includes(language: Language, rest: &str) -> String {
         ),
         (uses(&["alarm("]), "#define _POSIX_C_SOURCE 200809L"),
         (language == Language::C, "#include <cuda.h>"),
+        (uses(&["malloc_usable_size("]), "#include <malloc.h>"),
         (uses(&["alarm("]), "#include <signal.h>"),
         (
             language == Language::Cuda && uses(&["_t ", "_t *"]),

@@ -1,7 +1,10 @@
-//! The deviations of video and sparse arrays apply where an H200 showed them, and nowhere else.
+//! The deviations of video and sparse arrays apply where an H100 or H200 showed them, and nowhere else.
 //! Each row was run there.
 
-use crate::{case::Case, model::deviation};
+use crate::{
+    case::{Case, Format, Layout, Shape, Subresource, Tiling},
+    model::deviation,
+};
 
 fn named(texture: &str, steps: &str) -> Vec<String> {
     let text = format!(
@@ -53,6 +56,45 @@ fn a_list_is_cut_only_if_it_has_a_tail_and_starts_with_none() {
         (&[tiles, tiles], None),
     ] {
         assert_eq!(deviation::first_dropped(list.iter().copied()), dropped);
+    }
+}
+
+#[test]
+fn a_list_overflows_only_where_an_entry_crosses_the_end_of_the_buffer() {
+    let tiling = |shape, extent| Tiling::of(&Layout::array(shape, Format::F32, 4, extent));
+    let flat = tiling(Shape::D2, [192, 64_000, 1]);
+    let deep = tiling(Shape::D3, [48, 96, 9600]);
+    let narrow = tiling(Shape::D3, [32, 96, 9600]);
+    let spanning = [
+        [1, 4],
+        [3, 1],
+        [4, 7],
+        [4, 4],
+        [5, 7],
+        [5, 7],
+        [1, 4],
+        [1, 5],
+        [5, 3],
+    ];
+    let spanning = spanning.map(|[height, depth]| [2, height, depth]);
+    for (tiling, boxes, bytes) in [
+        (flat, &[[1, 34, 1]][..], None),
+        (flat, &[[1, 10, 1], [2, 23, 1]], Some(48)),
+        (flat, &[[1, 2, 1], [1, 35, 1]], Some(240)),
+        (flat, &[[2, 36, 1], [2, 13, 1]], None),
+        (flat, &[[2, 23, 1], [2, 9, 1], [1, 36, 1]], None),
+        (deep, &[[1, 6, 5], [1, 6, 1]], Some(192)),
+        (deep, &[[2, 6, 7], [1, 4, 3], [1, 6, 1]], None),
+        (narrow, &spanning, Some(480)),
+    ] {
+        let tiles = |&size| Subresource::Tiles {
+            level: 0,
+            layer: 0,
+            origin: [0; 3],
+            size,
+        };
+        let overrun = deviation::first_overrun(boxes.iter().map(|it| (tiling, tiles(it))));
+        assert_eq!(overrun.map(|it| it.bytes), bytes, "{boxes:?}");
     }
 }
 

@@ -8,9 +8,9 @@ use crate::{
     testing::{random_cases, simulator},
 };
 
-/// A race cannot be simulated, and one run without it shows nothing.
+/// One run without a race or a corrupted heap shows nothing.
 fn steady() -> impl Iterator<Item = Deviation> {
-    Deviation::ALL.iter().copied().filter(|it| !it.is_race())
+    Deviation::ALL.iter().copied().filter(|it| !it.is_erratic())
 }
 
 /// Runs cases on a simulator with these poses, and gives the oracle that suits it.

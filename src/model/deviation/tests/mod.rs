@@ -88,6 +88,8 @@ fn another_value_under_the_same_conditions_is_a_finding() {
         let verdict = verdict_after(deviation, |_, observation| {
             if let Some(Failure::Error { code, .. }) = &mut observation.failure {
                 *code = 999;
+            } else if let Some(Failure::Crash { call }) = &mut observation.failure {
+                *call = "cuMemCreate".into();
             } else if let Some(readback) = observation.readbacks.first_mut() {
                 readback.got = 12345;
             } else if let Some(dump) = observation.dumps.first_mut() {
@@ -128,7 +130,7 @@ fn a_guard_keeps_a_3d_gradient_fetch_off_hopper_as_a_divergent_branch_does() {
 #[test]
 fn the_same_value_without_the_conditions_is_a_finding() {
     type Alteration = fn(&mut Case);
-    let alterations: [(Deviation, Alteration); 20] = [
+    let alterations: [(Deviation, Alteration); 21] = [
         (Deviation::ShortPlaneMisplacesTexels, |case| {
             case.textures[0].layout.extent[1] = 18
         }),
@@ -142,6 +144,11 @@ fn the_same_value_without_the_conditions_is_a_finding() {
         (Deviation::ListEndsAtTail, |case| {
             if let crate::case::Step::Map { entries, .. } = &mut case.steps[0] {
                 entries.reverse();
+            }
+        }),
+        (Deviation::ListOverflowsHeap, |case| {
+            if let crate::case::Step::Map { entries, .. } = &mut case.steps[0] {
+                entries.pop();
             }
         }),
         (Deviation::UnmappedBlockIsOpaque, |case| {

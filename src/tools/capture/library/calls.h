@@ -90,8 +90,9 @@ enum { ANY_VERSION = 0 };
     IN(s), note_batch(call, all, n))                                                                         \
   X(cuMemcpy3DBatchAsync, , 12080, (size_t n, const char *all, size_t *failed, uint64_t flags, void *s),     \
     (n, all, failed, flags, s), IN(s), note_batch(call, all, n))                                             \
-  X(cuMemMapArrayAsync, , 11010, (const char *list, unsigned n, void *s), (list, n, s), ,                    \
-    OK(NOTE_WITH(list, (size_t)n * MAP_ENTRY_BYTES, ARRAYS_MAPPED)))                                         \
+  X(cuMemMapArrayAsync, , 11010, (const char *list, unsigned n, void *s), (list, n, s),                      \
+    /* Noted first, since some lists crash the call. */                                                      \
+    if (list) NOTE_WITH(list, (size_t)n * MAP_ENTRY_BYTES, ARRAYS_MAPPED), )                                 \
   WRITES(X, cuMemcpyBatchAsync, _v2) WRITES(X, cuMemcpyBatchAsync, ) WRITES(X, cuMemBatchDecompressAsync, )  \
   WRITES(X, cuMemcpyWithAttributesAsync, ) WRITES(X, cuMemcpy3DWithAttributesAsync, )                        \
   X(cuLaunchKernel, , 4000, (handle f, GRID, void *s, void **p, void **extra),                               \

@@ -121,7 +121,10 @@ impl Process {
             Effect::EventDone(event) => self.order.event_done(event),
             Effect::UnseenOrder => self.order.all_done(),
             Effect::UnseenWrites => self.unseen_writes(),
-            Effect::ArraysMapped(list) => self.problems.extend(deviations::of_mapping(call, list)),
+            Effect::ArraysMapped(list) => {
+                self.problems
+                    .extend(deviations::of_mapping(call, list, &self.memories))
+            }
         }
     }
 

@@ -2,12 +2,16 @@
 //!
 //! One that needs a certain instruction or operand in the kernel, such as a texel offset, is not seen.
 
-use super::{kernels, memory::Place, refusals};
+use super::{
+    kernels,
+    memory::{Memories, Place},
+    refusals,
+};
 use crate::{
     case::{
-        Binding, Case, CopyEnd, CopyEnds, Failure, Fetch, Filter, Format, Instruction, Layout,
-        Mask, Named, Op, Pattern, Point, Points, Query, Readback, Resource, Sampler, Shape,
-        Texture,
+        Allocator, Binding, Case, CopyEnd, CopyEnds, Failure, Fetch, Filter, Format, Instruction,
+        Layout, Mask, Named, Op, Pattern, Point, Points, Query, Readback, Resource, Sampler, Shape,
+        Texture, Tiling,
     },
     device::cuda::{abi::*, decode, encode},
     explain::diagnose::spell,
@@ -153,16 +157,30 @@ pub fn of_copy(call: &Call, copy: &Copy3d, places: [Option<&Place>; 2]) -> Vec<P
 }
 
 /// `entries` is the list of a `cuMemMapArrayAsync`.
-pub fn of_mapping(call: &Call, entries: &[u8]) -> Option<Problem> {
-    let entries = entries
-        .chunks_exact(size_of::<MapInfo>())
-        .filter_map(MapInfo::from_bytes);
-    let tails = entries.map(|it| it.subresource_kind == SUBRESOURCE_TAIL);
-    let what = format!(
-        "a list whose first tail is entry {}",
-        deviation::first_dropped(tails)?
-    );
-    Some(predicted(Deviation::ListEndsAtTail, call.name, &what))
+pub fn of_mapping(call: &Call, entries: &[u8], memories: &Memories) -> Vec<Problem> {
+    let entries = entries.chunks_exact(size_of::<MapInfo>());
+    let entries = Vec::from_iter(entries.filter_map(MapInfo::from_bytes));
+    let tails = entries
+        .iter()
+        .map(|it| it.subresource_kind == SUBRESOURCE_TAIL);
+    let dropped = deviation::first_dropped(tails).map(|entry| {
+        let what = format!("a list whose first tail is entry {entry}");
+        predicted(Deviation::ListEndsAtTail, call.name, &what)
+    });
+    let tiles = entries.iter().map_while(|entry| {
+        let layout = memories.live_array(entry.resource)?.layout();
+        let layout = layout.filter(|it| it.allocator == Allocator::Tiled)?;
+        Some((Tiling::of(&layout), decode::subresource(&layout, entry)?))
+    });
+    // No run of texfuzz's own can tell whether this driver still does it.
+    let overrun = deviation::first_overrun(tiles).map(|overrun| {
+        let what = format!(
+            "a list whose entry {} is the first not to fit",
+            overrun.entry
+        );
+        met(Deviation::ListOverflowsHeap, call.name, &what).warning_if(true)
+    });
+    dropped.into_iter().chain(overrun).collect()
 }
 
 /// `case` has the texture or the instruction that the call was refused for.
