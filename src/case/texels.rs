@@ -165,14 +165,8 @@ impl Pattern {
         for ((y, slice), row) in region.rows().zip(rows) {
             let (y, slice) = (u64::from(y), u64::from(slice));
             let row_seed = nth(seed.into(), level << 56 | slice << 32 | y);
-            // Most bytes are these. A loop with no branch is several times faster under libFuzzer.
             if is_noise && channels.is_power_of_two() {
-                let (shift, mask) = (channels.ilog2(), channels - 1);
-                for (index, stored) in row.iter_mut().enumerate() {
-                    let x = left.wrapping_add((index as u64).wrapping_shr(shift));
-                    let noise = nth(row_seed, x << 2 | index as u64 & mask).to_le_bytes();
-                    *stored = std::array::from_fn(|byte| noise[byte]);
-                }
+                fill_with_noise(row, row_seed, left, channels);
                 continue;
             }
             let mut stored = row.iter_mut();
@@ -204,6 +198,23 @@ impl Pattern {
             Self::Zero => 0,
             Self::Scrambled => super::scramble(rank as u32),
         }
+    }
+}
+
+/// Most bytes are these. The loop has no branch, so it takes vector instructions, and is several times
+/// faster under libFuzzer.
+#[multiversion::multiversion(targets = "simd")]
+fn fill_with_noise<const WIDTH: usize>(
+    row: &mut [[u8; WIDTH]],
+    seed: u64,
+    left: u64,
+    channels: u64,
+) {
+    let (shift, mask) = (channels.ilog2(), channels - 1);
+    for (index, stored) in row.iter_mut().enumerate() {
+        let x = left.wrapping_add((index as u64).wrapping_shr(shift));
+        let noise = nth(seed, x << 2 | index as u64 & mask).to_le_bytes();
+        *stored = std::array::from_fn(|byte| noise[byte]);
     }
 }
 

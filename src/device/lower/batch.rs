@@ -14,6 +14,10 @@ use crate::{
     device::{cuda::call::Value, kernel::record},
 };
 
+/// So many of the latest textures are looked through for an equal one. A group's own must outlast a
+/// case or two with others.
+const UPLOADS_COMPARED: usize = 12;
+
 /// The lists that run a case, after its earlier ones, with the cases that they hold in order.
 pub fn sequence(case: &Case, target: &Target) -> (Vec<Case>, Vec<CallList>) {
     let cases: Vec<_> = case.earlier.iter().chain([case]).map(Case::alone).collect();
@@ -73,7 +77,7 @@ fn lower(
     let mut batch = Batch {
         builder: Builder::new(target, options, cases.len() > 1),
         launcher: Launcher::default(),
-        latest: Vec::new(),
+        uploaded: Vec::new(),
     };
     for (index, case) in cases.iter().enumerate() {
         (batch.builder.case, batch.builder.phase) = (index, 0);
@@ -94,12 +98,13 @@ fn lower(
 struct Batch<'a> {
     builder: Builder<'a>,
     launcher: Launcher,
-    /// By texture, of the latest cases.
-    latest: Vec<Uploaded>,
+    uploaded: Vec<Uploaded>,
 }
 
 /// A buffer of texels, and memory that holds them and that no step writes.
 struct Uploaded {
+    /// Its place among a case's textures, no two of which may share memory.
+    texture: usize,
     buffer: usize,
     unwritten: Option<(Scope, Memory)>,
 }
@@ -153,21 +158,25 @@ impl Batch<'_> {
         lowered
     }
 
-    /// Cases in a row with equal textures share the texels on the host, and the memory too unless
-    /// they write.
+    /// Nearby cases with equal textures share the texels on the host, and the memory too unless they
+    /// write.
     fn filled(&mut self, index: usize, texture: &Texture, only_reads: bool) -> Memory {
         let (builder, contents) = (&mut self.builder, first_contents(texture));
-        let is_equal = |known: &Uploaded| builder.list.buffers[known.buffer].contents == contents;
-        let index = index.min(self.latest.len());
-        if !self.latest.get(index).is_some_and(is_equal) {
-            let buffer = builder.buffer("texels", texture.filled_bytes(), contents);
-            self.latest.truncate(index);
-            self.latest.push(Uploaded {
-                buffer,
+        let is_equal = |known: &Uploaded| {
+            known.texture == index && builder.list.buffers[known.buffer].contents == contents
+        };
+        let oldest = self.uploaded.len().saturating_sub(UPLOADS_COMPARED);
+        let latest = match self.uploaded[oldest..].iter().rposition(is_equal) {
+            Some(place) => self.uploaded.remove(oldest + place),
+            None => Uploaded {
+                texture: index,
+                buffer: builder.buffer("texels", texture.filled_bytes(), contents),
                 unwritten: None,
-            });
-        }
-        let Uploaded { buffer, unwritten } = &mut self.latest[index];
+            },
+        };
+        let Uploaded {
+            buffer, unwritten, ..
+        } = self.uploaded.push_mut(latest);
         let create = |builder: &mut Builder| builder.create_filled(&texture.layout, *buffer);
         match *unwritten {
             _ if !only_reads || !builder.batched => create(builder),

@@ -15,9 +15,13 @@ use crate::{
     },
 };
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 /// Each buffer starts at a multiple of this.
 pub const ALIGNMENT: usize = 128;
+
+/// The bus carries about so many bytes in the time that another call would take.
+const MOST_GAP_COPIED: usize = 256 << 10;
 
 type Ops = Vec<(Scope, Op)>;
 
@@ -80,15 +84,16 @@ impl<'a> Builder<'a> {
     }
 
     pub fn finish(mut self) -> CallList {
-        if let Some(&(_, mirror)) = self
-            .kept
-            .get(&Kept::Mirror)
-            .filter(|_| self.list.host_bytes > 0)
-        {
-            let pinned = Host(self.kept[&Kept::Pinned].1.into());
-            let copy =
-                cu::cuMemcpyHtoDAsync(nth(mirror, 0), pinned, self.list.host_bytes, Handle::of(0));
-            self.opening.push((Scope::ALL, Op::Call(copy)));
+        if let Some(&(_, mirror)) = self.kept.get(&Kept::Mirror) {
+            let pinned = Value::from(self.kept[&Kept::Pinned].1);
+            for range in self.ranges_with_points() {
+                let (to, from) = (
+                    Value::from(mirror).plus(range.start),
+                    pinned.plus(range.start),
+                );
+                let copy = cu::cuMemcpyHtoDAsync(to, Host(from), range.len(), Handle::of(0));
+                self.opening.push((Scope::ALL, Op::Call(copy)));
+            }
         }
         let wait = || [(Scope::ALL, Op::Call(cu::cuCtxSynchronize()))];
         let phases = self
@@ -107,6 +112,19 @@ impl<'a> Builder<'a> {
             .chain(ending)
             .collect();
         CallList(self.list)
+    }
+
+    /// The parts of the host memory that the mirror must hold.
+    fn ranges_with_points(&self) -> Vec<Range<usize>> {
+        let mut ranges: Vec<Range<usize>> = Vec::new();
+        let is_points = |it: &&Buffer| matches!(it.contents, Contents::Points(..));
+        for &Buffer { at, bytes, .. } in self.list.buffers.iter().filter(is_points) {
+            match ranges.last_mut() {
+                Some(last) if at - last.end <= MOST_GAP_COPIED => last.end = at + bytes,
+                _ => ranges.push(at..at + bytes),
+            }
+        }
+        ranges
     }
 
     pub fn push(&mut self, op: Op) {
@@ -274,7 +292,7 @@ impl<'a> Builder<'a> {
         copy
     }
 
-    /// A buffer's place in the mirror, if there is one. It is current for what was known ahead.
+    /// A buffer's place in the mirror, if there is one. Only points are there without a copy of their own.
     pub fn in_mirror(&self, buffer: usize) -> Option<Value> {
         let &(_, mirror) = self.kept.get(&Kept::Mirror)?;
         Some(Value::from(mirror).plus(self.list.buffers[buffer].at))

@@ -273,6 +273,10 @@ fn cases_in_a_row_share_equal_texels_and_no_others() {
             .filter(|it| matches!(it.contents, Contents::Texels(..)));
         assert_eq!(texels.count(), if shares { 1 } else { 2 });
     }
+    let patterns = ["ramp", "random", "ramp"];
+    let interrupted = lowered(&patterns.map(|pattern| case("[64, 32]", pattern, "point")));
+    let is_texels = |it: &&lower::Buffer| matches!(it.contents, Contents::Texels(..));
+    assert_eq!(interrupted.buffers.iter().filter(is_texels).count(), 2);
 }
 
 #[test]

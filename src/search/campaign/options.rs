@@ -122,7 +122,7 @@ impl Workload {
             // Instrumented threads slow one another, since they all write the same counters.
             Self::LibFuzzer => 2,
             // More only wait for the submitting thread.
-            Self::Mixed | Self::Baseline | Self::Around(_) => 12,
+            Self::Mixed | Self::Baseline | Self::Around(_) => 15,
         }
     }
 }

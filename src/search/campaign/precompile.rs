@@ -166,6 +166,12 @@ impl Process {
     }
 }
 
+/// Lowers the priority of this thread and of those that it starts. Compiling, generating and judging
+/// can together want every core, and the thread that calls the driver must never wait for one.
+pub fn make_way() {
+    let _ = rustix::process::nice(5);
+}
+
 /// It only compiles, and so needs none of a runner's buffers. Its first reply is empty.
 #[derive(Serialize, Deserialize)]
 pub struct Compiler(Settings);
@@ -182,6 +188,7 @@ impl Compiler {
             let driver = Driver::load(&self.0.driver, Trace::unwatched()).ok()?;
             driver.open(self.0.device).ok()
         };
+        make_way();
         open()?;
         link.send(None);
         let (orders, queue) = unbounded::<<Self as Role>::Order>();

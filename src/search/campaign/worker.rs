@@ -8,7 +8,7 @@ use super::{
     health::Health,
     jobs::{self, Again, Job, Jobs},
     options::WorkerOptions,
-    precompile::Precompiler,
+    precompile::{Precompiler, make_way},
     stats::Stats,
     steering::Learner,
 };
@@ -137,7 +137,10 @@ impl Worker {
             let (jobs, queue) = jobs::queue();
             for _ in 0..options.threads {
                 let (shared, queue) = (&shared, queue.clone());
-                scope.spawn(move || queue.for_each(|job| shared.work(job)));
+                scope.spawn(move || {
+                    shared.precompiler.is_some().then(make_way);
+                    queue.for_each(|job| shared.work(job))
+                });
             }
             shared.submit(device, &jobs, &mut ahead, &mut learner).err()
         });

@@ -3,7 +3,7 @@
 
 use super::{
     combinations::Place,
-    cost::{Cost, cost},
+    cost::{Cost, cost, memory_calls},
     coverage::{Coverage, Lesson},
     terms,
 };
@@ -23,6 +23,9 @@ use std::{cmp::Reverse, collections::BTreeMap};
 const SIBLING_TRIES: usize = 1;
 const LEADER_TRIES_FOR_EACH: usize = 3;
 const MOST_LEADER_TRIES: usize = 32;
+/// The textures that score best also give their siblings twice as many copies and surface steps. So
+/// a group has an allowance of [`memory_calls`], past which such a sibling is drawn once more.
+const SIBLINGS_FOR_A_MEMORY_CALL: usize = 2;
 /// How many of a child's bytes are new, in 256ths. With fewer, the parents soon grow alike.
 const NEW_BYTES: u8 = 64;
 /// One in so many of the cases that are offered becomes a parent.
@@ -35,6 +38,13 @@ struct Candidate {
     terms: Vec<u16>,
     unseen: Vec<Place>,
     score: u32,
+}
+
+impl Candidate {
+    /// A case that steering leaves alone counts for nothing.
+    fn memory_calls(&self) -> usize {
+        self.cost.map_or(0, |_| memory_calls(&self.sketch.case))
+    }
 }
 
 struct Breeder<'a> {
@@ -88,11 +98,24 @@ impl Breeder<'_> {
         let tries = (LEADER_TRIES_FOR_EACH * drawn.len()).min(MOST_LEADER_TRIES);
         let leader = self.best(drawn[0], tries, None);
         let (first, mut group) = (leader.input, vec![leader]);
-        for mut input in drawn[1..].iter().copied() {
-            make_sibling(&mut input, &first);
-            group.push(self.best(input, SIBLING_TRIES, Some(&first)));
+        let mut allowance = drawn.len().div_ceil(SIBLINGS_FOR_A_MEMORY_CALL);
+        for &input in &drawn[1..] {
+            let mut sibling = self.sibling(input, &first);
+            if allowance == 0 && sibling.memory_calls() > 0 {
+                let mut other = [0; INPUT_BYTES];
+                self.random.fill(&mut other);
+                other[KERNEL_BYTES].copy_from_slice(&input[KERNEL_BYTES]);
+                sibling = self.sibling(other, &first);
+            }
+            allowance = allowance.saturating_sub(sibling.memory_calls());
+            group.push(sibling);
         }
         group
+    }
+
+    fn sibling(&mut self, mut input: Input, leader: &Input) -> Candidate {
+        make_sibling(&mut input, leader);
+        self.best(input, SIBLING_TRIES, Some(leader))
     }
 
     /// The best of a drawn input and the children that cost the same.

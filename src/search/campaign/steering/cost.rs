@@ -20,6 +20,8 @@ pub struct Cost {
     /// A query or a plain load ignores its sampler, whose rare settings would still raise its score.
     samples: bool,
     repeats: bool,
+    /// Only cases with the same grid share a launch.
+    own_grid: bool,
     large: bool,
     /// Each doubling of the steps is a class.
     steps: usize,
@@ -46,8 +48,19 @@ pub fn cost(input: &Input, case: &Case) -> Option<Cost> {
         by_reference: case.bindings().contains(&Binding::Reference),
         samples: case.fetches.iter().any(|it| it.instruction.op.samples()),
         repeats: case.launch.repeats > 1,
+        own_grid: case.launch.grid.is_some(),
         large: bytes > SMALL_BYTES,
         steps: case.steps.len().next_power_of_two().min(8),
         reads_back: dumps().next().is_some(),
     })
+}
+
+/// About how many driver calls a case makes to write and read back memory. One that writes cannot share
+/// its group's textures, so each of its bindings creates and fills them anew.
+pub fn memory_calls(case: &Case) -> usize {
+    let is_dumped = |step: &&Step| step.dumped_bytes(&case.textures).is_some();
+    let dumps = 4 * case.steps.iter().filter(is_dumped).count();
+    let own = |texture: &Texture| 4 + texture.layout.levels as usize;
+    let textures: usize = case.textures.iter().map(own).sum();
+    case.bindings().len() * (dumps + if case.only_reads() { 0 } else { textures })
 }

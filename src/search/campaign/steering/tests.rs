@@ -133,11 +133,14 @@ fn steering_keeps_the_share_of_cases_that_sample_nothing() {
 fn steering_keeps_siblings_kernels_and_the_share_of_costly_cases() {
     let options = as_on_a_gpu(1, 40_960);
     let [(drawn, before), (bred, after)] = [unsteered as Campaign, steered].map(|campaign| {
-        let (mut inputs, mut counts) = (Vec::new(), [0; 6]);
+        let (mut inputs, mut counts) = (Vec::new(), [0; 9]);
         campaign(&options, &mut |input, case| {
             let layouts = || case.textures.iter().map(|it| it.layout);
             let costs = [
                 case.steps.len() > 1,
+                !case.only_reads(),
+                (case.steps.iter()).any(|it| it.dumped_bytes(&case.textures).is_some()),
+                case.launch.grid.is_some(),
                 case.bindings().contains(&Binding::Reference),
                 layouts().any(|it| it.allocator != Allocator::Plain),
                 layouts().any(|it| it.footprint() > 1 << 20),
@@ -154,6 +157,8 @@ fn steering_keeps_siblings_kernels_and_the_share_of_costly_cases() {
     println!("{before:?} become {after:?}");
     // The rarest are a few dozen, and vary by chance with the textures of their groups.
     assert!((before.iter().zip(after)).all(|(before, after)| after <= before * 3 / 2 + 16));
+    // Those with steps, with writes and with read-backs are thousands.
+    assert!((0..3).all(|kind| after[kind].abs_diff(before[kind]) < before[kind] / 4));
     let kernel = |input: &Input| (is_shaped(input), input[KERNEL_BYTES].to_vec());
     assert!(drawn.iter().map(kernel).eq(bred.iter().map(kernel)));
     assert_ne!(drawn, bred);
