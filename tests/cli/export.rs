@@ -267,7 +267,11 @@ fn the_recorded_deviations_give_reports_that_are_ready_to_send() {
         let name = entry.unwrap().file_name().into_string().unwrap();
         let [report, program] =
             ["report.md", "repro.c"].map(|it| folder.read(format!("out/{name}/{it}")));
-        lengths.push(program.lines().count());
+        match program.lines().count() {
+            // Half of this one is an allocator and a crash handler, which no other needs.
+            lines if name == "list-overflows-heap" => assert!(lines <= 130),
+            lines => lengths.push(lines),
+        }
         assert!(
             report.starts_with("# CUDA textures: ") && report.contains(", in our words: "),
             "{report}"

@@ -85,6 +85,16 @@ fn a_kernel_that_may_fault_the_device_gets_no_program() {
     );
 }
 
+/// The model alone does not foresee refusals, strays, or the deviations of copies and surfaces.
+fn meets_unforeseen_deviation(case: &Case) -> bool {
+    let mut strays = false;
+    crate::model::for_each_launch(case, |_, model| {
+        let mut slots = 0..model.schedule.slots();
+        strays |= slots.any(|slot| model.stray_or_race(slot, model.answer(slot)).is_some());
+    });
+    strays || deviation::refuses(case) || !deviation::rewritten(case).is_empty()
+}
+
 /// Programs that check Hopper's bits, for generated cases that each bring something new.
 fn passing_programs(most: usize) -> Vec<Program> {
     let mut seen = BTreeSet::new();
@@ -118,8 +128,7 @@ fn passing_programs(most: usize) -> Vec<Program> {
         let news = traits.iter().filter(|it| !seen.contains(*it)).count();
         (news > 0 && layout.bytes() < 1 << 14 && case.validate().is_ok()).then_some(())?;
         let subject = Subject::predicted(&case, Some(Profile::Hopper));
-        // The model alone does not foresee the deviations of copies and surfaces.
-        let passes = subject.verdict == Verdict::Pass && deviation::rewritten(&case).is_empty();
+        let passes = subject.verdict == Verdict::Pass && !meets_unforeseen_deviation(&case);
         let program = passes.then(|| program_of(&subject))?.ok()?;
         seen.extend(traits);
         Some(program)
