@@ -66,7 +66,14 @@ impl Testbed<'_> {
         let device = self.bench.environment();
         let mut run = || {
             let mut cases = scripts.iter().flat_map(|script| &script.cases);
-            if let Some(reason) = cases.find_map(|case| deviation::forbids_launch(case, &device)) {
+            // The margins are sized for the test, and a control or an earlier case may need more.
+            let forbids = |case| match deviation::overflow(case) {
+                Some((_, bytes)) if Some(bytes) <= checks.heap_overflow() => {
+                    deviation::forbids_launch(case, &device)
+                }
+                _ => deviation::withholds(case, &device),
+            };
+            if let Some(reason) = cases.find_map(forbids) {
                 return Err(reason.into());
             }
             let source = program.source(&[]);

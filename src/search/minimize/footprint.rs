@@ -16,10 +16,12 @@ const CHOICES: usize = 8;
 /// Attempts to move each point to the centre of a texel that it reads. The points keep their number
 /// and order, so each thread keeps its own.
 pub fn fetch_directly(search: &mut Search) {
-    (0..CHOICES).any(|choice| direct(&search.best, choice).is_some_and(|it| search.attempt(it)));
+    let mut cases = direct_cases(&search.best).into_iter().flatten();
+    cases.any(|it| search.attempt(it));
 }
 
-fn direct(case: &Case, choice: usize) -> Option<Case> {
+/// One for each choice of texels.
+fn direct_cases(case: &Case) -> Option<Vec<Case>> {
     let ([texture], [fetch]) = (&case.textures[..], &case.fetches[..]) else {
         return None;
     };
@@ -48,12 +50,13 @@ fn direct(case: &Case, choice: usize) -> Option<Case> {
     let footprints: Vec<_> = fetch.all_points().map(footprint).collect();
     // Where footprints overlap, the failure may need them to meet, so shared texels come first.
     let readers = |texel: &[u32; 3]| footprints.iter().filter(|it| it.contains(texel)).count();
-    let chosen = |footprint: &Vec<[u32; 3]>| {
+    let ranked = |footprint: &Vec<[u32; 3]>| {
         let mut texels = footprint.clone();
         texels.sort_by_key(|texel| (Reverse(readers(texel)), *texel));
         texels.dedup();
-        texels.into_iter().cycle().nth(choice).unwrap_or_default()
+        texels
     };
+    let ranked: Vec<_> = footprints.iter().map(ranked).collect();
     let centre = |texel: [u32; 3]| {
         let is_used = |axis| axis < layout.shape.axes();
         Point::at_floats([0, 1, 2].map(|axis| match is_used(axis) {
@@ -61,11 +64,22 @@ fn direct(case: &Case, choice: usize) -> Option<Case> {
             false => 0.0,
         }))
     };
-    let points = footprints.iter().map(chosen).map(centre).collect();
-    let mut direct = case.clone();
-    direct.textures[0].sampler = sampler;
-    let fetch = &mut direct.fetches[0];
-    (fetch.instruction, fetch.points) = (instruction, Points::List(points));
-    fetch.form = Default::default();
-    Some(direct)
+    let direct = |choice: usize| {
+        let chosen = |texels: &Vec<_>| {
+            texels
+                .iter()
+                .copied()
+                .cycle()
+                .nth(choice)
+                .unwrap_or_default()
+        };
+        let points = ranked.iter().map(chosen).map(centre).collect();
+        let mut direct = case.clone();
+        direct.textures[0].sampler = sampler;
+        let fetch = &mut direct.fetches[0];
+        (fetch.instruction, fetch.points) = (instruction, Points::List(points));
+        fetch.form = Default::default();
+        direct
+    };
+    Some((0..CHOICES).map(direct).collect())
 }

@@ -9,7 +9,7 @@ use crate::{
             Subject,
             tests::{Simulated, named},
         },
-        export::{Host, Testbed, export, refusal},
+        export::{Export, Host, Testbed, export, refusal},
     },
     testing,
 };
@@ -43,22 +43,27 @@ fn a_report_has_what_a_vendor_asks_for() {
     );
 }
 
-fn may_fault_hopper() -> CaseFile {
-    recorded("gradient-overwrites-lanes")
-}
-
-#[test]
-fn a_program_that_may_fault_a_hopper_gpu_warns_and_is_not_run_on_one() {
-    let (mut file, mut bench) = (may_fault_hopper(), Simulated::new(""));
-    file.case.launch.repeats = 1;
+fn exported_as_on_a_gpu(file: &CaseFile) -> Export {
+    let mut bench = Simulated::new("");
     bench.environment.simulated = false;
     let target = Testbed {
         bench: &mut bench,
         driver: DriverName::Sim(String::new()),
         device: 0,
     };
-    let subject = Subject::from_file(&file, None);
-    let export = export(&file, &subject, Some(target), &Host::default());
+    let subject = Subject::from_file(file, None);
+    export(file, &subject, Some(target), &Host::default())
+}
+
+fn may_fault_hopper() -> CaseFile {
+    recorded("gradient-overwrites-lanes")
+}
+
+#[test]
+fn a_program_that_may_fault_a_hopper_gpu_warns_and_is_not_run_on_one() {
+    let mut file = may_fault_hopper();
+    file.case.launch.repeats = 1;
+    let export = exported_as_on_a_gpu(&file);
     assert_eq!(
         export.outcomes[0],
         "repro.c was not run: the known deviation gradient-overwrites-lanes may fault the device."
@@ -66,6 +71,19 @@ fn a_program_that_may_fault_a_hopper_gpu_warns_and_is_not_run_on_one() {
     for name in ["repro.c", "report.md", "report.html"] {
         assert!(text(&export, name).contains("Warning: on Hopper"), "{name}");
     }
+}
+
+#[test]
+fn a_program_that_would_overflow_its_heap_without_margins_is_not_run_on_a_gpu() {
+    let mut file = named("unused-axis-border");
+    file.case.earlier = vec![recorded("list-overflows-heap").case];
+    file.observed.as_mut().unwrap().environment.simulated = true;
+    let export = exported_as_on_a_gpu(&file);
+    assert!(
+        export.outcomes[0].ends_with("would corrupt the host's heap."),
+        "{}",
+        export.outcomes[0]
+    );
 }
 
 #[test]

@@ -161,10 +161,11 @@ fn child([first, second]: [&Input; 2], random: &mut Random) -> Input {
     let [mut input, mut sources] = [[0; INPUT_BYTES]; 2];
     random.fill(&mut input);
     random.fill(&mut sources);
-    for (((byte, source), &first), &second) in input.iter_mut().zip(sources).zip(first).zip(second)
-    {
-        let inherited = if source % 2 == 0 { first } else { second };
-        *byte = if source < NEW_BYTES { *byte } else { inherited };
+    for (at, byte) in input.iter_mut().enumerate() {
+        // Arithmetic, since a branch on a random byte would be mispredicted.
+        let choose = |is_one: bool, one: u8, other: u8| other ^ ((one ^ other) * u8::from(is_one));
+        let inherited = choose(sources[at] % 2 == 0, first[at], second[at]);
+        *byte = choose(sources[at] < NEW_BYTES, *byte, inherited);
     }
     // With nothing switched off, a byte means the same in a child as in its own children.
     input[SWARM_BYTES].fill(0);

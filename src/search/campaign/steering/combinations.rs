@@ -6,6 +6,7 @@
 
 use super::terms;
 use crate::random::{mix, nth};
+use prefetch_index::prefetch_index;
 use serde::{Deserialize, Serialize};
 
 /// As many as a word has bits.
@@ -129,7 +130,7 @@ impl Combinations {
                 projections &= projections - 1;
             }
         }
-        let (mut unseen, mut sums) = (Vec::new(), [0u64; 1 << MOST_TERMS]);
+        let (mut places, mut sums) = (Vec::new(), [0u64; 1 << MOST_TERMS]);
         for (index, (count, names)) in projected.iter().enumerate() {
             let seen = &self.seen.projections[index].seen;
             for subset in 1..1usize << count {
@@ -137,13 +138,17 @@ impl Combinations {
                 sums[subset] = names[first] ^ sums[rest];
                 if subset.count_ones() as usize >= LEAST_TERMS {
                     let bit = mix(sums[subset]) as usize % BITS;
-                    if seen[bit / 64] >> (bit % 64) & 1 == 0 {
-                        unseen.push((index as u32, bit as u32));
-                    }
+                    // The bits are too many for a core's cache, so all are asked for before any is read.
+                    prefetch_index(seen, bit / 64);
+                    places.push((index as u32, bit as u32));
                 }
             }
         }
-        unseen
+        places.retain(|&(index, bit)| {
+            let seen = &self.seen.projections[index as usize].seen;
+            seen[bit as usize / 64] >> (bit % 64) & 1 == 0
+        });
+        places
     }
 
     /// For places that [`Self::unseen_of`] gave.
