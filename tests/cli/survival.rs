@@ -244,6 +244,24 @@ fn the_limit_on_device_faults_saves_the_case_and_stops() {
 }
 
 #[test]
+fn a_failed_batch_is_saved_whole_however_large_its_textures_are() {
+    let runs = Vec::from_iter((1..=8).flat_map(|seed| [(seed, "crash"), (seed, "ruined-context")]));
+    let saved = in_parallel(&runs, |(seed, fault)| {
+        let (folder, driver) = (Folder::new(), format!("--driver sim:{fault}"));
+        let fuzz = format!("fuzz {driver} --seed {seed} --max-device-faults 1");
+        folder.run(&fuzz).exits(1);
+        let originals = folder.files("crash-repros/originals");
+        let replay = format!("replay {driver}");
+        let fails = originals
+            .iter()
+            .any(|it| folder.run_on(&replay, it).code == 1);
+        assert!(fails, "{fault} with seed {seed}");
+        originals.len()
+    });
+    assert!(saved.iter().any(|&parts| parts > 1), "no batch was large");
+}
+
+#[test]
 fn a_signal_ends_the_run_with_a_summary_and_no_process() {
     for sent in [Signal::INT, Signal::TERM] {
         let folder = Folder::new();

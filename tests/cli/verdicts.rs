@@ -389,8 +389,14 @@ fn processes_that_share_tickets_share_the_limit_on_faults() {
             .code
     });
     codes.sort();
+    // A large batch is saved in parts.
+    let starts_a_batch = |path: &&std::path::PathBuf| {
+        let text = folder.read(path);
+        !text.contains("title = \"Cases ") || text.contains("title = \"Cases 0 ")
+    };
+    let originals = folder.files("crash-repros/originals");
     assert_eq!(
-        (codes, folder.files("crash-repros/originals").len()),
+        (codes, originals.iter().filter(starts_a_batch).count()),
         ([1, 2, 2], 1)
     );
 }

@@ -79,7 +79,8 @@ pub unsafe fn execute(
     api.trace.set_workload(list.workload);
     for (index, (scope, op)) in list.ops.iter().enumerate() {
         prefetch::after(list, index);
-        if *scope != Scope::ALL {
+        // After a failure of the whole list, the trace keeps the case at which that was noticed.
+        if *scope != Scope::ALL && !execution.has_failed(Scope::ALL) {
             api.trace.set_case(first + list.scopes[scope.0]);
         }
         execution.step(*scope, op);
