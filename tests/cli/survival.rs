@@ -1,4 +1,4 @@
-use crate::common::{Folder, Ran, simulator_library, wait_for};
+use crate::common::{Folder, Ran, in_parallel, simulator_library, wait_for};
 use rustix::process::{Pid, Signal, kill_process};
 use std::{fs, path::PathBuf, process::Child, thread, time::Duration};
 
