@@ -20,8 +20,6 @@ pub struct Cost {
     /// A query or a plain load ignores its sampler, whose rare settings would still raise its score.
     samples: bool,
     repeats: bool,
-    /// Only cases with the same grid share a launch.
-    own_grid: bool,
     large: bool,
     /// Each doubling of the steps is a class.
     steps: usize,
@@ -48,7 +46,6 @@ pub fn cost(input: &Input, case: &Case) -> Option<Cost> {
         by_reference: case.bindings().contains(&Binding::Reference),
         samples: case.fetches.iter().any(|it| it.instruction.op.samples()),
         repeats: case.launch.repeats > 1,
-        own_grid: case.launch.grid.is_some(),
         large: bytes > SMALL_BYTES,
         steps: case.steps.len().next_power_of_two().min(8),
         reads_back: dumps().next().is_some(),

@@ -133,14 +133,13 @@ fn steering_keeps_the_share_of_cases_that_sample_nothing() {
 fn steering_keeps_siblings_kernels_and_the_share_of_costly_cases() {
     let options = as_on_a_gpu(1, 40_960);
     let [(drawn, before), (bred, after)] = [unsteered as Campaign, steered].map(|campaign| {
-        let (mut inputs, mut counts) = (Vec::new(), [0; 9]);
+        let (mut inputs, mut counts) = (Vec::new(), [0; 8]);
         campaign(&options, &mut |input, case| {
             let layouts = || case.textures.iter().map(|it| it.layout);
             let costs = [
                 case.steps.len() > 1,
                 !case.only_reads(),
                 (case.steps.iter()).any(|it| it.dumped_bytes(&case.textures).is_some()),
-                case.launch.grid.is_some(),
                 case.bindings().contains(&Binding::Reference),
                 layouts().any(|it| it.allocator != Allocator::Plain),
                 layouts().any(|it| it.footprint() > 1 << 20),
