@@ -1,7 +1,7 @@
 //! The limits on a case's size and work, which add up over its earlier cases.
 
 use super::{
-    Case, Fetch, Step,
+    Case, Fetch, Step, Texture,
     check::{Checked, ensure},
 };
 
@@ -31,7 +31,6 @@ pub(super) struct Totals([usize; LIMITS.len()]);
 impl Totals {
     /// Adds a well-formed case, but not its earlier ones.
     pub fn with(self, case: &Case) -> Self {
-        let layouts = || case.textures.iter().map(|texture| texture.layout);
         let written = case.steps.iter().filter_map(Step::written);
         let bytes_of =
             |(texture, region): (usize, _)| case.textures[texture].layout.written_bytes(region);
@@ -42,7 +41,8 @@ impl Totals {
         let launches = case.fetch_steps().count() * case.launch.repeats as usize;
         let schedule = case.schedule();
         let own = [
-            layouts().map(|layout| layout.allocated_bytes()).sum(),
+            // Memory is given back from case to case. What adds up is the work of filling it.
+            case.textures.iter().map(Texture::filled_bytes).sum(),
             written.map(bytes_of).chain(filled).sum(),
             case.fetches.iter().map(Fetch::point_count).sum(),
             schedule.fetches().saturating_mul(launches),

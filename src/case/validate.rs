@@ -99,6 +99,13 @@ impl Case {
             "a case needs a texture"
         );
         each("texture", &self.textures, MAX_TEXTURES, Texture::validate)?;
+        let memory = self.textures.iter().map(|it| it.layout.allocated_bytes());
+        at_most(
+            "texture",
+            memory.sum(),
+            "bytes of texels",
+            MAX_TEXTURE_BYTES,
+        )?;
         each("fetch", &self.fetches, MAX_INSTRUCTIONS, |fetch| {
             self.validate_fetch(fetch)
         })?;

@@ -250,15 +250,17 @@ fn a_failed_batch_is_saved_whole_however_large_its_textures_are() {
         let (folder, driver) = (Folder::new(), format!("--driver sim:{fault}"));
         let fuzz = format!("fuzz {driver} --seed {seed} --max-device-faults 1");
         folder.run(&fuzz).exits(1);
-        let originals = folder.files("crash-repros/originals");
+        let [original] = &folder.files("crash-repros/originals")[..] else {
+            panic!("{fault} with seed {seed}");
+        };
         let replay = format!("replay {driver}");
-        let fails = originals
-            .iter()
-            .any(|it| folder.run_on(&replay, it).code == 1);
-        assert!(fails, "{fault} with seed {seed}");
-        originals.len()
+        folder.run_on(&replay, original).exits(1);
+        let text = folder.read(original);
+        let cases = text.matches("[[earlier]]").count() + 1;
+        assert!(cases >= 256, "{fault} with seed {seed}: {cases} cases");
+        text.contains("pattern = \"ends\"")
     });
-    assert!(saved.iter().any(|&parts| parts > 1), "no batch was large");
+    assert!(saved.contains(&true), "no batch was large");
 }
 
 #[test]

@@ -247,6 +247,16 @@ fn the_limits_add_up_over_earlier_cases() {
     let ran = folder.run("replay --driver sim many.toml");
     ran.exits(2)
         .says("with the earlier cases, 671088641 points are past the limit");
+
+    for (pattern, status) in [("ends", 0), ("zero", 2)] {
+        let earlier = format!(
+            "[[earlier]]
+            texture = {{ resource = 'array', format = 'f32', extent = [16384, 8192], pattern = '{pattern}' }}
+            fetch = {{ at = [[0.5, 0.5]] }}\n"
+        );
+        folder.write("large.toml", ONE_FETCH.to_owned() + &earlier.repeat(3));
+        folder.run("replay --driver sim large.toml").exits(status);
+    }
 }
 
 #[test]
@@ -389,14 +399,8 @@ fn processes_that_share_tickets_share_the_limit_on_faults() {
             .code
     });
     codes.sort();
-    // A large batch is saved in parts.
-    let starts_a_batch = |path: &&std::path::PathBuf| {
-        let text = folder.read(path);
-        !text.contains("title = \"Cases ") || text.contains("title = \"Cases 0 ")
-    };
-    let originals = folder.files("crash-repros/originals");
     assert_eq!(
-        (codes, originals.iter().filter(starts_a_batch).count()),
+        (codes, folder.files("crash-repros/originals").len()),
         ([1, 2, 2], 1)
     );
 }

@@ -8,15 +8,13 @@ use crate::{
         cuda::code,
         driver::{DeviceInfo, Driver, DriverName, OpenError},
         judge::{Changes, Finding, Judgement, Kind, Oracle, Verdict, condense},
+        lower::BATCH_STAGING_BYTES,
         run::Runner,
     },
     model::Profile,
 };
 use serde::{Deserialize, Serialize};
 use std::time::{Duration, Instant};
-
-/// The pinned memory that a batch runs in. Cases that do not fit take a slower way.
-pub const BATCH_STAGING_BYTES: usize = 16 << 20;
 
 /// Which device to use, and how.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -14,16 +14,20 @@ use crate::{
     device::{cuda::call::Value, kernel::record},
 };
 
+/// The pinned memory that a campaign runs a batch in. Cases that do not fit take a slower way.
+pub const BATCH_STAGING_BYTES: usize = 16 << 20;
+
 /// So many of the latest textures are looked through for an equal one. A group's own must outlast a
 /// case or two with others.
 const UPLOADS_COMPARED: usize = 12;
 
-/// The lists that run a case, after its earlier ones, with the cases that they hold in order.
+/// The lists that run a case, after its earlier ones, with the cases that they hold in order. A
+/// batch is cut where a campaign cuts it, since that decides the order of its cases' steps.
 pub fn sequence(case: &Case, target: &Target) -> (Vec<Case>, Vec<CallList>) {
     let cases: Vec<_> = case.earlier.iter().chain([case]).map(Case::alone).collect();
     let batches = cases.chunks(if case.batched { cases.len() } else { 1 });
     let lists = batches
-        .flat_map(|batch| lists(batch, case.options, target, STAGING_BYTES))
+        .flat_map(|batch| lists(batch, case.options, target, BATCH_STAGING_BYTES))
         .collect();
     (cases, lists)
 }

@@ -22,7 +22,7 @@ mod target;
 mod tiles;
 
 pub use {
-    batch::{lists, sequence},
+    batch::{BATCH_STAGING_BYTES, lists, sequence},
     builder::ALIGNMENT,
     kept::{Kept, STAGING_BYTES, Variable},
     list::*,

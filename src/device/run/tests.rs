@@ -55,6 +55,31 @@ fn assert_recordings_repeat(runner: &mut Runner) {
 }
 
 #[test]
+fn a_batched_case_is_cut_into_the_lists_that_a_campaign_ran() {
+    let case = |seed| {
+        let text = format!(
+            "version = 1
+            texture = {{ resource = 'array', format = 'f32', extent = [512, 512], pattern = 'ramp', seed = {seed} }}
+            fetch = {{ at = [[0.5, 0.5]] }}"
+        );
+        text.parse::<Case>().unwrap()
+    };
+    let cases: Vec<_> = (0..24).map(case).collect();
+    let mut runner = simulator("");
+    let mut staging = runner.staging(lower::BATCH_STAGING_BYTES).unwrap();
+    staging.load(&cases, &runner.target(true));
+    let batched = Case {
+        earlier: cases[..23].to_vec(),
+        batched: true,
+        ..cases[23].clone()
+    };
+    let (_, replayed) = lower::sequence(&batched, &runner.target(true));
+    let ran = Vec::from_iter(staging.lists.iter().map(|it| it.list.cases.len()));
+    assert_eq!(ran, [15, 9]);
+    assert!(replayed.iter().map(|it| it.cases.len()).eq(ran));
+}
+
+#[test]
 fn random_cases_pass_alone_and_in_batches() {
     assert_no_finding(&mut simulator(""), 1500, 1);
     assert_no_finding(&mut simulator(""), 3000, 256);

@@ -17,8 +17,7 @@ use crate::{
     search::{
         store::{self, Found},
         triage::{
-            Cause, Investigated, Placed, Suspect, Traced, Triaged, file_of, investigate, parts,
-            sequence,
+            Cause, Investigated, Placed, Suspect, Traced, Triaged, file_of, investigate, sequence,
         },
     },
 };
@@ -58,8 +57,17 @@ impl Campaign<'_> {
                 Traced::Unexplained(found) => lead = found,
             }
         } else {
-            let batch = history(suspect.batch.clone().count()).concat();
-            original = self.save_other_parts(suspect, batch).unwrap_or(original);
+            let mut batch = history(suspect.batch.clone().count()).concat();
+            let is_misuse = |case: &Case| case.misuse(&self.device.oracle.limits).is_some();
+            // A misuse at the end would hide the failure behind its own verdict.
+            if batch.last().is_some_and(is_misuse) {
+                batch.push(suspect.case.clone());
+            }
+            original = sequence(&batch, true).unwrap_or(original);
+            original.title = Some(format!(
+                "A batch whose failure was noticed at its case {}, counted from 0",
+                suspect.position
+            ));
         }
         let saved = self.save(
             &file_of(&self.device, &original, &suspect.outcome),
@@ -83,34 +91,6 @@ impl Campaign<'_> {
                 Ok(())
             }
         }
-    }
-
-    /// Gives the part of a failed batch that has the suspect, and saves those that do not fit beside it.
-    fn save_other_parts(&mut self, suspect: &Suspect, mut batch: Vec<Case>) -> Option<Case> {
-        let is_misuse = |case: &Case| case.misuse(&self.device.oracle.limits).is_some();
-        // A misuse at the end would hide the failure behind its own verdict.
-        if batch.last().is_some_and(is_misuse) {
-            batch.push(suspect.case.clone());
-        }
-        let (parts, noticed) = (parts(&batch), suspect.position);
-        let mut own = None;
-        for part in &parts {
-            let (mut case, last) = (sequence(&batch[part.clone()], true)?, part.end - 1);
-            case.title = (parts.len() > 1).then(|| {
-                let first = part.start;
-                format!(
-                    "Cases {first} to {last} of a batch whose failure was noticed at case {noticed}"
-                )
-            });
-            match part.contains(&noticed) {
-                true => own = Some(case),
-                false => drop(self.save(
-                    &file_of(&self.device, &case, &suspect.outcome),
-                    store::save_original,
-                )),
-            }
-        }
-        own
     }
 
     /// Keeps and names a misuse that failed as in `outcome`. The driver owes it nothing. Any other

@@ -17,9 +17,9 @@ use crate::{
     device::{
         child::{Link, Role, UNPOISONED, journal::JournalEntry, resident_bytes},
         driver::{OpenError, code},
-        isolated::{BATCH_STAGING_BYTES, OpenDevice, Opener, Outcome},
+        isolated::{OpenDevice, Opener, Outcome},
         judge::{Finding, Oracle, Verdict},
-        lower::Target,
+        lower::{BATCH_STAGING_BYTES, Target},
         run::Staging,
     },
     search::{

@@ -1,6 +1,6 @@
 //! From a suspect to a case that fails in a fresh process, with what ran before it if that is needed.
 
-use super::reproduce::{Failing, History, Retester, Suspect, parts, sequence};
+use super::reproduce::{Failing, History, Retester, Suspect, sequence};
 use crate::{
     case::{Case, MAX_EARLIER},
     device::{child::Stop, isolated::Batches, judge::Kind},
@@ -89,18 +89,12 @@ impl Retester<'_> {
     ) -> Result<Option<Failing>, Stop> {
         let limits = self.device.oracle.limits;
         cases.retain(|case| case.misuse(&limits).is_none());
-        let mut parts = parts(&cases);
-        // Cases before the batch matter only for what they leave to it.
-        parts.truncate(if is_a_batch { usize::MAX } else { 1 });
         for batched in [true, false]
             .into_iter()
             .filter(|&batched| is_a_batch || !batched)
         {
-            for part in &parts {
-                let cases = &cases[part.clone()];
-                if let Some(whole) = self.fails(sequence(cases, batched), SEQUENCE_TRIALS)? {
-                    return Ok(Some(self.shortest_start(cases, whole)));
-                }
+            if let Some(whole) = self.fails(sequence(&cases, batched), SEQUENCE_TRIALS)? {
+                return Ok(Some(self.shortest_start(&cases, whole)));
             }
         }
         Ok(None)

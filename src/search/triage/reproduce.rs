@@ -135,17 +135,6 @@ pub fn sequence(cases: &[Case], batched: bool) -> Option<Case> {
     })
 }
 
-/// Cuts cases into runs that [`sequence`] takes whole, the latest first. A batch with large textures
-/// is past the limits of one case.
-pub fn parts(cases: &[Case]) -> Vec<Range<usize>> {
-    let (mut all, mut end) = (Vec::new(), cases.len());
-    while let Some((last, earlier)) = cases[..end].split_last() {
-        let start = earlier.len() - last.room_for(earlier);
-        all.push(start..std::mem::replace(&mut end, start));
-    }
-    all
-}
-
 /// Runs cases and tells whether they fail in a given way.
 pub struct Retester<'a> {
     pub device: &'a mut Isolated,

@@ -130,6 +130,17 @@ fn steering_keeps_the_share_of_cases_that_sample_nothing() {
 }
 
 #[test]
+fn every_batch_fits_into_one_case_file() {
+    for options in [as_on_a_gpu(1, 20_480), as_on_the_simulator(1, 5120)] {
+        let mut cases = Vec::new();
+        steered(&options, &mut |_, case| cases.push(case.clone()));
+        for batch in cases.chunks(inputs::BATCH_CASES as usize) {
+            assert_eq!(batch[0].room_for(batch), batch.len());
+        }
+    }
+}
+
+#[test]
 fn steering_keeps_siblings_kernels_and_the_share_of_costly_cases() {
     let options = as_on_a_gpu(1, 40_960);
     let [(drawn, before), (bred, after)] = [unsteered as Campaign, steered].map(|campaign| {
