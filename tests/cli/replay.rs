@@ -265,6 +265,25 @@ fn minimize_takes_findings_and_deviations_and_overwrites_nothing() {
 }
 
 #[test]
+fn minimize_drops_a_step_that_only_spares_the_objects() {
+    let folder = Folder::new();
+    // A new setting makes a new object, which sees the new texels. The reference stays stale.
+    folder.write(
+        "stale.toml",
+        "version = 1
+        texture = { resource = 'array', format = 'f32', extent = [1], values = [1.0] }
+        fetch = { at = [[0.5]] }
+        step = [{ do = 'fetch' }, { do = 'write', values = [101.0] }, { do = 'set', filter = 'linear' }, { do = 'fetch' }]",
+    );
+    let run =
+        |command: &str| folder.run(&format!("{command} stale.toml --driver sim:stale-upload"));
+    run("replay").exits(1).says("binding-mismatch");
+    run("minimize --out small.toml").exits(1);
+    let signature = "signature = \"wrong-value+step=write-host+refetch\"";
+    assert!(folder.read("small.toml").contains(signature));
+}
+
+#[test]
 fn every_command_has_an_example_and_completions_know_it() {
     let folder = Folder::new();
     let (help, script) = (

@@ -20,5 +20,14 @@ pub fn drop_most(search: &mut Search) {
             });
         }
     });
-    search.change(|case| case.batched = false);
+    // A batch interleaves its cases' steps up to where it is cut, so most of them may only hold that cut
+    // in its place. The one that matters then does without a batch.
+    if search.best.batched {
+        let mut earlier = search.best.earlier.clone().into_iter().rev();
+        let suffices =
+            |one| search.change(|case| (case.earlier, case.batched) = (vec![one], false));
+        if !earlier.any(suffices) {
+            search.change(|case| case.batched = false);
+        }
+    }
 }

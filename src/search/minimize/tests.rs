@@ -245,6 +245,23 @@ fn earlier_cases_shrink_to_the_one_that_matters() {
 }
 
 #[test]
+fn earlier_cases_that_only_fill_a_batch_go_too() {
+    let spoils = |case: &Case| case.textures[0].layout.format == Format::Bc5;
+    let cases = || generated().filter(is_valid);
+    let fillers = cases().filter(|it| !spoils(it)).take(50);
+    let start = Case {
+        earlier: cases().find(spoils).into_iter().chain(fillers).collect(),
+        batched: true,
+        ..cases().next().unwrap()
+    };
+    let (case, _) = shrink(start, &|case| match case.batched {
+        true => case.earlier.len() > 40 && case.earlier.iter().any(spoils),
+        false => case.earlier.last().is_some_and(spoils),
+    });
+    assert_eq!((case.earlier.len(), case.batched), (1, false));
+}
+
+#[test]
 fn any_answers_leave_the_last_failing_case_and_stop_ends_the_trials() {
     for (seed, start) in (0..300).zip(generated()) {
         let (mut random, mut last, mut stopped) = (Random::new(seed), start.clone(), false);

@@ -300,7 +300,7 @@ impl Triage<'_> {
 
     fn is_the_same_failure(&self, case: &Case, seen: &Outcome) -> bool {
         let is_same = |finding: &Finding| {
-            self.is_of_its_kind(finding.kind)
+            self.is_of_its_kind(finding)
                 && !predicts(
                     &self.retester.device.oracle,
                     self.avoided_errors,
@@ -313,10 +313,16 @@ impl Triage<'_> {
     }
 
     /// A gross error is only inexact where the documents are loose, so it may become a wrong value as
-    /// its case shrinks. An intermittent one is of whatever kind its luck makes it.
-    fn is_of_its_kind(&self, kind: Kind) -> bool {
-        let own = self.retester.symptom.kind;
-        kind == own || (own, kind) == (Kind::Inexact, Kind::WrongValue) || self.intermittent
+    /// its case shrinks. So may a binding mismatch, if some part of its case only spared the objects.
+    /// An intermittent failure is of whatever kind its luck makes it.
+    fn is_of_its_kind(&self, finding: &Finding) -> bool {
+        let objects_err = (finding.mismatches.iter()).any(|it| it.binding == Binding::Object);
+        self.intermittent
+            || match (self.retester.symptom.kind, finding.kind) {
+                (Kind::Inexact, Kind::WrongValue) => true,
+                (Kind::BindingMismatch, Kind::WrongValue) => objects_err,
+                (own, kind) => own == kind,
+            }
     }
 
     fn confirm(&mut self) -> Result<bool, Stop> {
