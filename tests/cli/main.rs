@@ -8,6 +8,7 @@ mod common;
 mod conform;
 mod explain;
 mod export;
+mod export_reports;
 mod failing_calls;
 mod faults;
 mod folders;

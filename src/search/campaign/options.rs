@@ -121,7 +121,7 @@ impl Workload {
         match self {
             // Instrumented threads slow one another, since they all write the same counters.
             Self::LibFuzzer => 2,
-            // More only wait for the submitting thread.
+            // With the submitting thread, they fill the 16 cores that the benchmark is measured on.
             Self::Mixed | Self::Baseline | Self::Around(_) => 15,
         }
     }

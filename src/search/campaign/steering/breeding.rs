@@ -101,13 +101,14 @@ impl Breeder<'_> {
         let mut allowance = drawn.len().div_ceil(SIBLINGS_FOR_A_MEMORY_CALL);
         for &input in &drawn[1..] {
             let mut sibling = self.sibling(input, &first);
-            if allowance == 0 && sibling.memory_calls() > 0 {
+            if allowance > 0 {
+                allowance = allowance.saturating_sub(sibling.memory_calls());
+            } else if sibling.memory_calls() > 0 {
                 let mut other = [0; INPUT_BYTES];
                 self.random.fill(&mut other);
                 other[KERNEL_BYTES].copy_from_slice(&input[KERNEL_BYTES]);
                 sibling = self.sibling(other, &first);
             }
-            allowance = allowance.saturating_sub(sibling.memory_calls());
             group.push(sibling);
         }
         group
