@@ -1,7 +1,7 @@
 //! Both oracles for a whole launch: from an output slot to what it may hold.
 
 use super::{
-    deviation::{self, Deviation, Deviations},
+    deviation::{self, Deviation, Deviations, Stale},
     documented::{Allowed, Bounds},
     lane::Lane,
     profile::{Grade, Profile},
@@ -264,13 +264,23 @@ impl<'a> LaunchModel<'a> {
         stray.filter(could_stray)
     }
 
-    /// The known deviation by which one word of a slot is stale, if the others are right.
+    /// The known deviation by which a part of a slot's fetch is stale, if the rest is right.
     fn stale(&self, slot: usize, mut words: [u32; 4]) -> Option<Deviation> {
-        let (deviation, word) =
-            deviation::stale_word(self.case, self.lane(&self.first_read(slot)).fetch)?;
-        words[word] = self.answer(slot)[word];
-        let others = self.grade_by_oracle(Profile::HopperFirst, slot, words);
-        (!others.is_rejected()).then_some(deviation)
+        let read = self.first_read(slot);
+        let Lane { source, fetch, .. } = *self.lane(&read);
+        let (deviation, part) = deviation::stale_part(self.case, fetch)?;
+        let is_rest_right = match part {
+            Stale::Word(word) => {
+                words[word] = self.answer(slot)[word];
+                let others = self.grade_by_oracle(Profile::HopperFirst, slot, words);
+                !others.is_rejected()
+            }
+            Stale::Offset => {
+                deviation::at_every_offset(source, fetch.instruction, fetch.point(read.point))
+                    .any(|fetched| fetch.leaves(read.point, || fetched) == words)
+            }
+        };
+        is_rest_right.then_some(deviation)
     }
 
     /// What is known to be able to leave these words in a slot. A stray comes first, since a race

@@ -16,6 +16,8 @@ fn the_recorded_deviations_give_reports_that_are_ready_to_send() {
         match program.lines().count() {
             // Half of this one is an allocator and a crash handler, which no other needs.
             lines if name == "list-overflows-heap" => assert!(lines <= 130),
+            // This one needs the whole kernel, of 70 lines, since it depends on how registers are allocated.
+            lines if name == "constant-offset-is-stale" => assert!(lines <= 150),
             lines => lengths.push(lines),
         }
         assert!(

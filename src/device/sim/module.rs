@@ -4,7 +4,7 @@
 use super::{
     CuResult,
     context::Context,
-    fault::{Miscompiled, misplace_spilled_words},
+    fault::{Miscompiled, leave_offset_stale, misplace_spilled_words},
     log, machine,
     objects::{Compiled, Function, Grid, Module, Node, Texture},
     pointer::{In, Out, read_host},
@@ -104,6 +104,9 @@ impl Context {
             && self.pose.has(Deviation::SpillMisplacesWord)
         {
             misplace_spilled_words(&mut program);
+        }
+        if optimization > 0 && self.pose.has(Deviation::ConstantOffsetIsStale) {
+            leave_offset_stale(&mut program);
         }
         self.link(&mut program)?;
         let miscompiled = Miscompiled::new(self.faults, &program, optimization > 0);

@@ -46,9 +46,9 @@ pub enum Symptom {
     Strays(fn(&Source, &Instruction, &Point) -> bool),
     /// A fetch from the unmapped part of a sparse array gives these words, where zeros are promised.
     Unmapped(fn(&Source, &Instruction) -> [u32; 4]),
-    /// One word of a fetch holds whatever its register held. The others must be right.
-    StaleWord {
-        word: usize,
+    /// A part of a fetch is whatever its register held. The rest must be right.
+    Stale {
+        part: Stale,
         applies: fn(&Case, &Fetch) -> bool,
     },
     /// A reference fetches unlike an object, because of the kinds of memory that it was bound to,
@@ -70,6 +70,14 @@ pub enum Symptom {
     ZeroReadBack(fn(&Bound, &Readback) -> bool),
     /// It shows in each of these ways.
     Several(&'static [Symptom]),
+}
+
+#[derive(Clone, Copy)]
+pub enum Stale {
+    /// One word of the result.
+    Word(usize),
+    /// The texel offset.
+    Offset,
 }
 
 /// A call writes past the end of a block on the host's heap. Any later call may crash of that, so

@@ -5,6 +5,7 @@
 
 mod border_not_read_back;
 mod changed_copies;
+mod constant_offset_is_stale;
 mod copy_ignores_height;
 mod copy_loses_offset;
 mod cube_view_counts_faces;
@@ -34,7 +35,8 @@ mod unused_axis_border;
 mod view_format_none_refused;
 
 pub use {
-    definition::Culprit,
+    constant_offset_is_stale::at_every_offset,
+    definition::{Culprit, Stale},
     list_ends_at_tail::first_dropped,
     list_overflows_heap::{Overrun, first_overrun},
     nv12_address_refused::is_unclamped_nv12,
@@ -89,6 +91,7 @@ table! {
     MissingViewReadBack = "missing-view-read-back" in missing_view_read_back,
     PitchNotReadBack = "pitch-not-read-back" in pitch_not_read_back,
     ListOverflowsHeap = "list-overflows-heap" in list_overflows_heap,
+    ConstantOffsetIsStale = "constant-offset-is-stale" in constant_offset_is_stale,
 }
 
 impl Deviation {
@@ -226,10 +229,10 @@ pub fn unmapped(source: &Source, instruction: &Instruction) -> Option<(Deviation
     })
 }
 
-/// The word of a fetch that a deviation may replace with any value, and that deviation.
-pub fn stale_word(case: &Case, fetch: &Fetch) -> Option<(Deviation, usize)> {
+/// The part of a fetch that a deviation may replace with any value, and that deviation.
+pub fn stale_part(case: &Case, fetch: &Fetch) -> Option<(Deviation, Stale)> {
     symptoms().find_map(|(deviation, symptom)| match *symptom {
-        Symptom::StaleWord { word, applies } if applies(case, fetch) => Some((deviation, word)),
+        Symptom::Stale { part, applies } if applies(case, fetch) => Some((deviation, part)),
         _ => None,
     })
 }

@@ -1,4 +1,4 @@
-use super::definition::{Culprit, Definition, Symptom};
+use super::definition::{Culprit, Definition, Stale, Symptom};
 use crate::case::{Branch, Case, Fetch, Helper, ResultType};
 
 pub const DEFINITION: Definition = Definition {
@@ -8,8 +8,8 @@ pub const DEFINITION: Definition = Definition {
     fix: "use all four words of the fetch, or leave the registers uncapped in blocks of up to 256 threads",
     seen_on: &[("H200", "580.178.04")],
     case: include_str!("../../../crash-repros/spill-misplaces-word.toml"),
-    symptom: Symptom::StaleWord {
-        word: 3,
+    symptom: Symptom::Stale {
+        part: Stale::Word(3),
         applies: may_be_spilled_packed,
     },
 };

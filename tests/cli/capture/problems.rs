@@ -295,6 +295,7 @@ fn cuda_h_each_deviation_that_the_calls_reveal_is_named_in_its_own_program() {
         "spill-misplaces-word",
         "surface-layer-wraps",
         "unmapped-block-is-opaque",
+        "constant-offset-is-stale",
     ];
     let folder = Folder::new();
     let mut named = 0;

@@ -70,6 +70,33 @@ pub fn misplace_spilled_words(program: &mut Program) {
     }
 }
 
+/// In a loop, NVIDIA's compiler can leave a stale offset to a fetch of one word, if a wider fetch follows
+/// with the same constant offset. This is a known deviation too, which is simulated for an offset of zero.
+pub fn leave_offset_stale(program: &mut Program) {
+    let has_arms = (program.ops.iter()).any(|op| matches!(op, Op::Branch { test: ZERO, .. }));
+    let ([kernel], false) = (&program.routines[..], has_arms) else {
+        return;
+    };
+    let words_stored = |(at, index): (usize, usize)| {
+        let (site, later) = (&program.sites[index], program.ops[at + 1..].iter());
+        let storing = later.take_while(|op| !matches!(op, Op::Load(_) | Op::Branch { .. }));
+        let is_stored = |word: &&Register| {
+            (storing.clone()).any(|op| matches!(op, Op::Store(_)) && reads(op).contains(word))
+                && !storing.clone().any(|op| writes(op).contains(word))
+        };
+        let may_be_struck = (site.instruction.op, site.offset) == (case::Op::Tex, Some([ZERO; 3]))
+            && site.resident == SINK
+            && loops(program).any(|body| body.contains(&at));
+        may_be_struck.then(|| (index, site.words.iter().filter(is_stored).count()))
+    };
+    if let [(site, 1), (_, 2..), ..] =
+        Vec::from_iter(fetches(program, kernel).filter_map(words_stored))[..]
+    {
+        program.sites[site].offset = Some([program.registers.len() as Register, ZERO, ZERO]);
+        program.registers.push(1);
+    }
+}
+
 /// The ops from the target of each backward branch up to the branch.
 fn loops(program: &Program) -> impl Iterator<Item = Range<usize>> + '_ {
     (program.ops.iter().enumerate()).filter_map(|(at, op)| match *op {

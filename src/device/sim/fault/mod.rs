@@ -14,7 +14,7 @@ mod values;
 
 pub use {
     catalog::{Fault, Faults, PlantedFaults},
-    compiler::{Miscompiled, misplace_spilled_words},
+    compiler::{Miscompiled, leave_offset_stale, misplace_spilled_words},
     descriptors::{History, Remembered},
     values::FaultInjector,
 };

@@ -31,7 +31,7 @@ pub fn parse(text: &str) -> Parsed<Program> {
         names: HashMap::new(),
         module_names: special::NAMES.into_iter().zip(0..).collect(),
         parameters: HashMap::new(),
-        constants: HashMap::new(),
+        constants: HashMap::from([(0, special::ZERO)]),
         labels: HashMap::new(),
         branches: Vec::new(),
     };

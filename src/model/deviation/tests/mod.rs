@@ -130,7 +130,7 @@ fn a_guard_keeps_a_3d_gradient_fetch_off_hopper_as_a_divergent_branch_does() {
 #[test]
 fn the_same_value_without_the_conditions_is_a_finding() {
     type Alteration = fn(&mut Case);
-    let alterations: [(Deviation, Alteration); 21] = [
+    let alterations: [(Deviation, Alteration); 25] = [
         (Deviation::ShortPlaneMisplacesTexels, |case| {
             case.textures[0].layout.extent[1] = 18
         }),
@@ -159,6 +159,18 @@ fn the_same_value_without_the_conditions_is_a_finding() {
         }),
         (Deviation::SpillMisplacesWord, |case| {
             case.kernel.compile.registers = None
+        }),
+        (Deviation::ConstantOffsetIsStale, |case| {
+            case.fetches[0].instruction.offset = None
+        }),
+        (Deviation::ConstantOffsetIsStale, |case| {
+            case.fetches[1].form.immediate = Default::default()
+        }),
+        (Deviation::ConstantOffsetIsStale, |case| {
+            case.kernel.compile.optimization = 0
+        }),
+        (Deviation::ConstantOffsetIsStale, |case| {
+            case.kernel.helper = crate::case::Helper::Called
         }),
         (Deviation::CopyIgnoresHeight, |case| {
             case.textures[0].layout.shape = Shape::D2Layered
@@ -342,5 +354,34 @@ fn the_gradient_race_excuses_only_a_plain_fetch_that_returns_its_operands() {
     ] {
         let words = [plain, 0.0, 0.0, 0.0, gradient, 0.0, 0.0, 0.0].map(f32::to_bits);
         assert_eq!(named(case, &words), expected, "{plain} {gradient}");
+    }
+}
+
+#[test]
+fn a_stale_offset_excuses_only_the_texels_that_an_offset_reaches() {
+    let stale = "constant-offset-is-stale";
+    let level = "op = 'level', lod = [1.0], immediate = ['offset', 'lod']";
+    for (form, offset) in [("immediate = ['offset']", 0), (level, 0), (level, 3)] {
+        let fetch = format!("{form}, offset = [{offset}, 0], at = [[10.5, 1.5]]");
+        let right = 30.0 + offset as f32;
+        let case = format!(
+            "version = 1
+             texture = {{ resource = 'array', format = 'f32', extent = [20, 2], values = {:?} }}
+             fetch = [{{ {fetch}, used = 1 }}, {{ {fetch}, used = 2 }}]
+             kernel = {{ trips = 2 }}",
+            Vec::from_iter(0..40)
+        );
+        for (narrow, wide, expected) in [
+            (right, right, "pass"),
+            (37.0, right, stale),
+            (2.0, right, stale),
+            (38.0, right, "finding"),
+            (21.0, right, "finding"),
+            (30.5, right, "finding"),
+            (right, 31.0, "finding"),
+        ] {
+            let words = [narrow, 0.0, wide, 0.0, right, 0.0, right, 0.0].map(f32::to_bits);
+            assert_eq!(named(&case, &words), expected, "{narrow} {wide}: {case}");
+        }
     }
 }
