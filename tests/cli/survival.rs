@@ -258,7 +258,10 @@ fn a_failed_batch_is_saved_whole_however_large_its_textures_are() {
         let text = folder.read(original);
         let cases = text.matches("[[earlier]]").count() + 1;
         assert!(cases >= 256, "{fault} with seed {seed}: {cases} cases");
-        text.contains("pattern = \"ends\"")
+        // A batch is large if it would be past the limit with its textures filled whole.
+        let filled = text.replace("pattern = \"ends\"", "pattern = \"zero\"");
+        let refusal = filled.parse::<texfuzz::Case>().err();
+        refusal.is_some_and(|it| it.to_string().contains("with the earlier cases"))
     });
     assert!(saved.contains(&true), "no batch was large");
 }

@@ -142,7 +142,7 @@ impl Review {
                 };
                 let raced = model
                     .stray_or_race(slot, got)
-                    .or(model.stray_or_race(slot, theirs));
+                    .or_else(|| model.stray_or_race(slot, theirs));
                 let raced = raced.is_some_and(|race| race.counts_on(self.capability));
                 let deviates = expectation.reference_deviates(run, slot, got).is_some();
                 let both = [(index, run, got), (other_index, other, theirs)];
