@@ -10,6 +10,10 @@ use std::{
 };
 use tempfile::TempDir;
 
+pub const ONE_FETCH: &str = "version = 1
+    texture = { resource = 'array', format = 'f32', extent = [2], values = [1.0, 2.0] }
+    fetch = { at = [[0.3]] }\n";
+
 /// The variables let the tests run on a machine other than the one that built them.
 pub fn program() -> PathBuf {
     std::env::var_os("TEXFUZZ_TEST_PROGRAM")

@@ -14,6 +14,7 @@ mod faults;
 mod folders;
 mod gates;
 mod guides;
+mod intermittent;
 mod machines;
 mod merge;
 mod needs;
